@@ -1,0 +1,116 @@
+package io.github.ratelimit.policy;
+
+import static io.github.ratelimit.policy.InvalidSettingException.require;
+
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A policy's {@code key}: the parts that together say who is counted. */
+public final class KeySpec {
+
+    public static final KeySpec IP = new KeySpec(List.of(KeyPart.IP));
+    public static final KeySpec GLOBAL = new KeySpec(List.of(KeyPart.GLOBAL));
+
+    private final List<KeyPart> parts;
+    private final @Nullable KeyPart only;
+    private final boolean shared;
+
+    private KeySpec(List<KeyPart> parts) {
+        this.parts = parts;
+        this.only = parts.size() == 1 ? parts.get(0) : null;
+        this.shared = parts.stream()
+                .allMatch(part -> part.source() == KeyPart.Source.GLOBAL || part.source() == KeyPart.Source.ENDPOINT);
+    }
+
+    public static KeySpec parse(List<String> items) {
+        List<KeyPart> parts = InvalidSettingException.parseEach("key", items, KeyPart::parse);
+        require(
+                parts.size() == 1 || !parts.contains(KeyPart.GLOBAL),
+                "key",
+                "'global' means everyone together, so it cannot be combined.",
+                "Keep 'global' or the other keys.");
+        // Sorted, so that the order in which they were written makes no difference to what is stored.
+        return new KeySpec(parts.stream()
+                .distinct()
+                .sorted(Comparator.comparing(KeyPart::kind))
+                .toList());
+    }
+
+    /**
+     * Returns the caller's key. A missing part is replaced by the caller's address, and reported to {@code onMissing}.
+     *
+     * @param client the name of the client that the caller belongs to
+     */
+    public Key resolve(Caller caller, @Nullable String client, Runnable onMissing) {
+        if (only != null) {
+            return resolve(only, caller, client, onMissing);
+        }
+        StringBuilder text = new StringBuilder();
+        for (KeyPart part : parts) {
+            Key key = resolve(part, caller, client, onMissing);
+            // The length keeps ("ab", "c") apart from ("a", "bc").
+            text.append(key.kind())
+                    .append('=')
+                    .append(key.text().length())
+                    .append(':')
+                    .append(key.text());
+        }
+        return new Key(Key.COMBINATION, text.toString());
+    }
+
+    private static Key resolve(KeyPart part, Caller caller, @Nullable String client, Runnable onMissing) {
+        if (part.source() == KeyPart.Source.GLOBAL) {
+            return Key.GLOBAL;
+        }
+        if (part.source() != KeyPart.Source.IP) {
+            String value = part.source() == KeyPart.Source.CLIENT ? client : caller.value(part);
+            String text = value == null ? "" : part.normalize(value);
+            if (!text.isEmpty()) {
+                return new Key(part.kind(), text);
+            }
+        }
+        Address address = caller.address();
+        if (address == null) {
+            return Key.GLOBAL;
+        }
+        if (part.source() != KeyPart.Source.IP) {
+            onMissing.run();
+        }
+        return new Key(KeyPart.IP.kind(), address.key());
+    }
+
+    /** Returns the key that a request would have if this text were its key's value. */
+    public Key named(String text, Addresses addresses) {
+        if (only == null) {
+            return new Key("code", text);
+        }
+        if (only.source() == KeyPart.Source.GLOBAL) {
+            return Key.GLOBAL;
+        }
+        return new Key(only.kind(), only.source() == KeyPart.Source.IP ? addresses.keyOf(text) : only.normalize(text));
+    }
+
+    public List<KeyPart> parts() {
+        return parts;
+    }
+
+    public boolean has(KeyPart.Source... sources) {
+        return parts.stream().map(KeyPart::source).anyMatch(Arrays.asList(sources)::contains);
+    }
+
+    /** Returns whether this is the one given part and no combination. */
+    public boolean is(KeyPart.Source source) {
+        return only != null && only.source() == source;
+    }
+
+    public boolean isGlobal() {
+        return is(KeyPart.Source.GLOBAL);
+    }
+
+    /** Returns whether all callers draw on the same allowance. */
+    public boolean isShared() {
+        return shared;
+    }
+}

@@ -1,0 +1,64 @@
+package io.github.ratelimit.policy;
+
+import java.time.LocalDate;
+import java.util.Locale;
+
+/** A count per calendar period in UTC, as written in {@code 10000/month}. */
+public record Quota(long count, Unit unit) {
+
+    /** The calendar periods. */
+    public enum Unit {
+        HOUR(Micros.HOUR),
+        DAY(Micros.DAY),
+        WEEK(7 * Micros.DAY),
+        MONTH(31 * Micros.DAY);
+
+        /** The epoch fell on a Thursday. */
+        private static final long FIRST_MONDAY = 4 * Micros.DAY;
+
+        private final long longest;
+
+        Unit(long longest) {
+            this.longest = longest;
+        }
+
+        /** Returns when the period that holds {@code time} ends. */
+        public long end(long time) {
+            if (this == MONTH) {
+                return date(time).withDayOfMonth(1).plusMonths(1).toEpochDay() * Micros.DAY;
+            }
+            return time - Math.floorMod(time - FIRST_MONDAY, longest) + longest;
+        }
+
+        /** Returns the length of the period that holds {@code time}. */
+        public long length(long time) {
+            return this == MONTH ? date(time).lengthOfMonth() * Micros.DAY : longest;
+        }
+
+        long longest() {
+            return longest;
+        }
+
+        String word() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+
+        private static LocalDate date(long time) {
+            return LocalDate.ofEpochDay(Math.floorDiv(time, Micros.DAY));
+        }
+    }
+
+    static Quota parse(String text) {
+        Rate.Written written = Rate.Written.parse(text);
+        for (Unit unit : Unit.values()) {
+            String symbol = unit == Unit.MONTH ? "" : "|" + unit.word().charAt(0);
+            if (written.multiple() == 1 && written.unit().matches(unit.word() + "s?" + symbol)) {
+                return new Quota(written.count(), unit);
+            }
+        }
+        throw new InvalidSettingException(
+                "",
+                "A quota runs for one calendar hour, day, week or month.",
+                "Write it like 10000/month, or use 'limit' for any other period.");
+    }
+}

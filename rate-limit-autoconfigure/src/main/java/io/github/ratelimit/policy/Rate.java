@@ -1,0 +1,111 @@
+package io.github.ratelimit.policy;
+
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A count per period, as written in {@code 100/minute} or {@code 5 per 15m}. */
+public record Rate(long count, long period) {
+
+    public static final long MAX_COUNT = 1_000_000_000_000L;
+
+    private static final Pattern FORM = Pattern.compile("([0-9]+)(?:/|per)([0-9]*)([a-z]+)", Pattern.CASE_INSENSITIVE);
+    private static final Pattern IGNORED = Pattern.compile("[\\h\\v_]");
+    private static final String EXAMPLES = "Write a whole count and a period, such as 100/minute or 5/15m.";
+
+    private enum Unit {
+        DAY(Micros.DAY, "d", "day"),
+        HOUR(Micros.HOUR, "h", "hour", "hr"),
+        MINUTE(Micros.MINUTE, "m", "minute", "min"),
+        SECOND(Micros.SECOND, "s", "second", "sec"),
+        MILLISECOND(Micros.MILLISECOND, "ms", "millisecond", "milli");
+
+        final long micros;
+        final String symbol;
+        final String word;
+        final String spellings;
+
+        Unit(long micros, String symbol, String... words) {
+            this.micros = micros;
+            this.symbol = symbol;
+            this.word = words[0];
+            this.spellings = symbol + "|(" + String.join("|", words) + ")s?";
+        }
+    }
+
+    /** The pieces of a rate or a quota, before the unit has a meaning. */
+    record Written(long count, long multiple, String unit) {
+
+        static Written parse(String text) {
+            Matcher matcher = FORM.matcher(IGNORED.matcher(text).replaceAll(""));
+            if (!matcher.matches()) {
+                throw new InvalidSettingException(
+                        "",
+                        "'" + text + "' is not a count per period.",
+                        EXAMPLES + " A comma separates rates, so a thousand is 1000 or 1_000.");
+            }
+            if (matcher.group(3).equals("M")) {
+                throw new InvalidSettingException(
+                        "", "'M' could mean minute or month.", "Write 'minute', or use 'quota' with 'month'.");
+            }
+            long count = number(matcher.group(1));
+            if (count > MAX_COUNT) {
+                throw new InvalidSettingException("", "The count is above 10^12.", "Lower it, or write 'unlimited'.");
+            }
+            long multiple = matcher.group(2).isEmpty() ? 1 : number(matcher.group(2));
+            return new Written(count, multiple, matcher.group(3).toLowerCase(Locale.ROOT));
+        }
+
+        private static long number(String digits) {
+            return new BigInteger(digits)
+                    .min(BigInteger.valueOf(Long.MAX_VALUE))
+                    .longValue();
+        }
+    }
+
+    public static Rate parse(String text) {
+        Written written = Written.parse(text);
+        for (Unit unit : Unit.values()) {
+            if (written.unit().matches(unit.spellings)) {
+                if (written.multiple() < 1 || written.multiple() > 366 * Micros.DAY / unit.micros) {
+                    throw new InvalidSettingException("", "The period is out of range.", "Use 1ms to 366 days.");
+                }
+                return new Rate(written.count(), written.multiple() * unit.micros);
+            }
+        }
+        if (written.unit().matches("(week|month)s?")) {
+            throw new InvalidSettingException(
+                    "",
+                    "A week or a month is a calendar period, which makes this a quota.",
+                    "Write 'quota: " + text + "', or give a rolling period in days, such as " + written.count()
+                            + "/30d.");
+        }
+        throw new InvalidSettingException(
+                "", "'" + written.unit() + "' is not a unit.", "Use ms, second, minute, hour or day. " + EXAMPLES);
+    }
+
+    public static boolean isUnlimited(String text) {
+        return text.strip().equalsIgnoreCase("unlimited");
+    }
+
+    /** Returns the period in its shortest form, such as {@code 15m}. */
+    String periodSymbol() {
+        Unit unit = unit();
+        return period / unit.micros + unit.symbol;
+    }
+
+    @Override
+    public String toString() {
+        Unit unit = unit();
+        return count + " per " + (period == unit.micros ? unit.word : period / unit.micros + " " + unit.word + "s");
+    }
+
+    private Unit unit() {
+        return Arrays.stream(Unit.values())
+                .filter(unit -> period % unit.micros == 0)
+                .findFirst()
+                .orElseThrow();
+    }
+}

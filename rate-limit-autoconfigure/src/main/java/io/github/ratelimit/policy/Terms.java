@@ -1,0 +1,40 @@
+package io.github.ratelimit.policy;
+
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * What a policy grants a caller, once its plan and region are known.
+ *
+ * @param plan the plan's name, or {@link #DEFAULT}
+ * @param maxWait how long a request may wait for a permit
+ */
+public record Terms(String plan, List<Limit> limits, long maxWait) {
+
+    public static final String DEFAULT = "default";
+    public static final String UNLIMITED = "unlimited";
+    public static final String BLOCKED = "blocked";
+
+    public boolean blocked() {
+        return plan.equals(BLOCKED);
+    }
+
+    /** Returns these terms with only the limits that pass the test. */
+    public Terms only(Predicate<Limit> kept) {
+        return new Terms(plan, limits.stream().filter(kept).toList(), maxWait);
+    }
+
+    /** Returns these terms with quotas counted but not enforced. */
+    public Terms withoutQuotaEnforcement() {
+        List<Limit> lenient = limits.stream()
+                .map(limit -> limit.kind() == Limit.Kind.QUOTA ? limit.unenforced() : limit)
+                .toList();
+        return new Terms(plan, lenient, maxWait);
+    }
+
+    /** Returns whether these terms grant anything that {@code other} does not. */
+    public boolean exceed(Terms other) {
+        return !blocked()
+                && !other.limits.stream().allMatch(theirs -> limits.stream().anyMatch(ours -> ours.implies(theirs)));
+    }
+}
