@@ -109,6 +109,12 @@ public final class ClientDirectory {
         return address == null ? null : byAddress.find(address);
     }
 
+    /** Returns the client whose ranges hold the text, if it is an address. */
+    public @Nullable Client byAddress(String text, Addresses addresses) {
+        Address address = byAddress.isEmpty() ? null : addresses.parse(text);
+        return address == null ? null : byAddress.find(address);
+    }
+
     /** Chooses between two matches: the first, unless the second is blocked. No credential buys a way past a block. */
     public static @Nullable Client prefer(@Nullable Client first, @Nullable Client second) {
         return first == null || (second != null && Terms.BLOCKED.equals(second.plan())) ? second : first;

@@ -19,7 +19,6 @@ public record Key(String kind, String text) {
 
     static final String COMBINATION = "combination";
 
-    private static final Pattern CREDENTIAL = Pattern.compile("api-key|token|header:.*|cookie:.*|" + COMBINATION);
     private static final Pattern HARMLESS = Pattern.compile("ip|user|client|endpoint|global|claim:.*");
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}]");
     private static final int LONGEST_LOGGED = 64;
@@ -29,9 +28,14 @@ public record Key(String kind, String text) {
         return sha256Of(scope + "\n" + kind + "\n" + text);
     }
 
+    /** Returns whether an API key or a token may be, or be part of, this key. */
+    public boolean isCredential() {
+        return kind.equals(KeyPart.API_KEY.kind()) || kind.equals(KeyPart.TOKEN.kind()) || kind.equals(COMBINATION);
+    }
+
     /** Returns the text for the application's own listeners: a fingerprint if it may be a credential. */
     public String forEvent() {
-        return CREDENTIAL.matcher(kind).matches() ? fingerprint() : text;
+        return isCredential() || kind.startsWith("header:") || kind.startsWith("cookie:") ? fingerprint() : text;
     }
 
     /** Returns one short line for a log. Fields and arguments can hold secrets too, so they are fingerprinted as well. */

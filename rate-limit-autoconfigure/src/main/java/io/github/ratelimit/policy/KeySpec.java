@@ -16,9 +16,15 @@ public final class KeySpec {
     private final List<KeyPart> parts;
     private final @Nullable KeyPart only;
     private final boolean shared;
+    private final boolean usesApiKey;
+    private final boolean usesToken;
+    private final boolean usesPath;
 
     private KeySpec(List<KeyPart> parts) {
         this.parts = parts;
+        this.usesApiKey = has(KeyPart.Source.API_KEY, KeyPart.Source.CLIENT);
+        this.usesToken = has(KeyPart.Source.TOKEN);
+        this.usesPath = has(KeyPart.Source.PATH);
         this.only = parts.size() == 1 ? parts.get(0) : null;
         this.shared = parts.stream()
                 .allMatch(part -> part.source() == KeyPart.Source.GLOBAL || part.source() == KeyPart.Source.ENDPOINT);
@@ -112,5 +118,18 @@ public final class KeySpec {
     /** Returns whether all callers draw on the same allowance. */
     public boolean isShared() {
         return shared;
+    }
+
+    /** Returns whether the caller's API key decides who is counted. */
+    public boolean usesApiKey() {
+        return usesApiKey;
+    }
+
+    public boolean usesToken() {
+        return usesToken;
+    }
+
+    public boolean usesPath() {
+        return usesPath;
     }
 }

@@ -150,15 +150,14 @@ public final class Policy {
                 "Before authentication there is no user or claim to count.",
                 "Remove 'stage', or count by another key.");
         require(
-                settings.stage() != Stage.AFTER_AUTH || paths().isEmpty() || count == null || !count.failedLogins(),
+                settings.stage() != Stage.AFTER_AUTH || paths().isEmpty() || !countsFailedLogins(),
                 "stage",
                 "Logins that Spring Security rejects never reach a policy behind it.",
                 "Remove 'stage', or write 'count: 401' for a login that a controller checks.");
         require(
                 settings.stage() != null
                         || paths().isEmpty()
-                        || count == null
-                        || !count.failedLogins()
+                        || !countsFailedLogins()
                         || !key.has(KeyPart.Source.USER, KeyPart.Source.CLAIM),
                 "key",
                 "A failed login has no user or claim to count.",
@@ -171,12 +170,15 @@ public final class Policy {
     }
 
     private boolean sets(Function<PlanSettings, @Nullable Object> field) {
+        return overrides().anyMatch(fields -> field.apply(fields) != null);
+    }
+
+    private Stream<PlanSettings> overrides() {
         return Stream.of(
                         List.of(settings.defaults()),
                         settings.plans().values(),
                         settings.regions().values())
-                .flatMap(Collection::stream)
-                .anyMatch(fields -> field.apply(fields) != null);
+                .flatMap(Collection::stream);
     }
 
     /** Returns the terms for a plan and a region. Those that this policy does not know change nothing. */
@@ -202,17 +204,31 @@ public final class Policy {
                 settings.defaults().overriddenBy(ofRegion).overriddenBy(ofPlan).overriddenBy(own));
     }
 
+    /** Checks that a call of this cost can pass under the default terms and under every plan and region. */
+    public void checkFits(long cost) {
+        TermsParser withCost = new TermsParser(name, settings, cost);
+        overrides()
+                .forEach(fields ->
+                        withCost.parse(Terms.DEFAULT, settings.defaults().overriddenBy(fields)));
+    }
+
     /** Returns whether the {@code unlimited} plan lifts this policy. */
     public boolean liftable() {
         return !key.isGlobal() && !countsOnlyFailures;
     }
 
     public boolean limitsAnything() {
-        return sets(PlanSettings::limit) || hasQuota() || sets(PlanSettings::concurrency);
+        return sets(PlanSettings::limit) || sets(PlanSettings::quota) || sets(PlanSettings::concurrency);
     }
 
     public boolean hasQuota() {
-        return sets(PlanSettings::quota);
+        return overrides()
+                .anyMatch(fields -> fields.quota() != null
+                        && !Rate.isUnlimited(fields.quota().get(0)));
+    }
+
+    public boolean countsFailedLogins() {
+        return count != null && count.failedLogins();
     }
 
     public boolean coversMethod(String method) {

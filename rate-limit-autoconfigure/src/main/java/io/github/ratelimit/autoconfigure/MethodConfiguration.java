@@ -1,0 +1,80 @@
+package io.github.ratelimit.autoconfigure;
+
+import io.github.ratelimit.config.RateLimitSettings;
+import io.github.ratelimit.engine.ActiveRequest;
+import io.github.ratelimit.engine.Engine;
+import io.github.ratelimit.method.Declarations;
+import io.github.ratelimit.method.MethodLimits;
+import io.github.ratelimit.method.RateLimitAdvisor;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.type.AnnotationMetadata;
+
+/** The {@code @RateLimited} aspect, and the checks that need every bean to be known. */
+@Configuration(proxyBeanMethods = false)
+@Conditional(OnRateLimitEnabled.class)
+@Import(MethodConfiguration.ProxyCreator.class)
+final class MethodConfiguration {
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static RateLimitAdvisor rateLimitAdvisor(BeanFactory beans) {
+        return new RateLimitAdvisor(() -> beans.getBean(MethodLimits.class));
+    }
+
+    @Bean
+    Declarations rateLimitDeclarations(
+            RateLimitAdvisor advisor, RateLimitSettings settings, ConfigurableListableBeanFactory beans) {
+        advisor.methods().inspectAll(beans);
+        return new Declarations(advisor.methods(), settings);
+    }
+
+    @Bean
+    MethodLimits rateLimitMethodLimits(
+            RateLimitAdvisor advisor,
+            Declarations declarations,
+            RateLimitSettings settings,
+            Engine engine,
+            PolicyInstaller installer,
+            ObjectProvider<ActiveRequest.Finder> requests,
+            BeanFactory beans) {
+        return new MethodLimits(
+                advisor.methods(),
+                declarations,
+                settings,
+                engine,
+                name -> installer.install(engine, name),
+                requests.getIfAvailable(() -> ActiveRequest.Finder.NONE),
+                beans);
+    }
+
+    /** Spring Boot makes beans of this type even under lazy initialisation. */
+    @Bean
+    SmartInitializingSingleton rateLimitStartupChecks(
+            MethodLimits methods, PolicyInstaller installer, Engine engine, Declarations declarations) {
+        return () -> {
+            methods.checkAll();
+            installer.checkComplete(engine, declarations::isUsed);
+        };
+    }
+
+    /** Spring Boot registers none under {@code spring.aop.auto=false} or {@code proxy-target-class=false}. */
+    static final class ProxyCreator implements ImportBeanDefinitionRegistrar {
+
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
+    }
+}

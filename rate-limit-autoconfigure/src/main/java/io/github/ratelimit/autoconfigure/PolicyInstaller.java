@@ -1,0 +1,136 @@
+package io.github.ratelimit.autoconfigure;
+
+import static io.github.ratelimit.policy.InvalidSettingException.require;
+
+import io.github.ratelimit.Client;
+import io.github.ratelimit.KeyResolver;
+import io.github.ratelimit.config.RateLimitSettings;
+import io.github.ratelimit.engine.Engine;
+import io.github.ratelimit.engine.Limiter;
+import io.github.ratelimit.policy.ClientDirectory;
+import io.github.ratelimit.policy.KeyPart;
+import io.github.ratelimit.policy.Names;
+import io.github.ratelimit.policy.Policy;
+import io.github.ratelimit.policy.Regions;
+import io.github.ratelimit.policy.Terms;
+import io.github.ratelimit.web.PathPatterns;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.springframework.context.ApplicationContext;
+import org.springframework.util.ClassUtils;
+
+/** Puts policies in force, after checking each against the rest of the settings and against the application. */
+final class PolicyInstaller {
+
+    private static final System.Logger LOG = System.getLogger(PolicyInstaller.class.getName());
+    private static final boolean WEB = ClassUtils.isPresent(
+            "org.springframework.web.util.pattern.PathPattern", PolicyInstaller.class.getClassLoader());
+    private static final int MOST_WARNINGS = 100;
+
+    private final RateLimitSettings settings;
+    private final ApplicationContext context;
+    private final ClientDirectory directory;
+    private final Regions regions;
+    private final Set<String> plans = ConcurrentHashMap.newKeySet();
+    private final Set<String> warnings = ConcurrentHashMap.newKeySet();
+
+    PolicyInstaller(RateLimitSettings settings, ApplicationContext context) {
+        this.settings = settings;
+        this.context = context;
+        this.directory = settings.check(
+                "", () -> new ClientDirectory(settings.properties().clients()));
+        this.regions =
+                settings.check("", () -> new Regions(settings.properties().regions()));
+        plans.addAll(List.of(Terms.DEFAULT, Terms.UNLIMITED, Terms.BLOCKED));
+    }
+
+    ClientDirectory directory() {
+        return directory;
+    }
+
+    Regions regions() {
+        return regions;
+    }
+
+    void installAll(Engine engine) {
+        settings.policyNames().forEach(name -> install(engine, name));
+        settings.verify("", () -> directory.checkPlans(plans));
+    }
+
+    void install(Engine engine, String name) {
+        Policy policy = settings.policy(name);
+        settings.verify("policies." + name, () -> check(policy));
+        plans.addAll(policy.plans());
+        engine.define(policy);
+    }
+
+    private void check(Policy policy) {
+        regions.check(policy);
+        if (WEB) {
+            PathPatterns.check(policy);
+        }
+        require(
+                !policy.enabled() || !policy.hasQuota() || keepsQuotas(),
+                "quota",
+                "A quota needs somewhere to survive a restart.",
+                "Set rate-limit.local.quota-file to a file such as data/quotas, or to 'none' to lose quotas at each restart.");
+        for (KeyPart part : policy.key().parts()) {
+            if (part.source() == KeyPart.Source.BEAN) {
+                List<String> resolvers = List.of(context.getBeanNamesForType(KeyResolver.class, true, false));
+                require(
+                        resolvers.contains(part.name()),
+                        "key",
+                        "There is no KeyResolver bean named '" + part.name() + "'.",
+                        Names.suggest(part.name(), resolvers) + "Otherwise declare such a bean.");
+            }
+        }
+    }
+
+    private boolean keepsQuotas() {
+        return settings.properties().local().quotaFile() != null;
+    }
+
+    /** Runs once every annotation is known, as one may yet give a policy its rate or its use. */
+    void checkComplete(Engine engine, Predicate<String> usedByAnnotation) {
+        for (Limiter limiter : engine.limiters().values()) {
+            Policy policy = limiter.policy();
+            settings.verify(
+                    "policies." + policy.name(),
+                    () -> require(
+                            policy.limitsAnything() || !policy.enabled(),
+                            "",
+                            "The policy '" + policy.name() + "' limits nothing.",
+                            "Give it a limit, such as 'limit: 100/minute', a quota or a concurrency."));
+            if (policy.enabled() && policy.paths().isEmpty() && !usedByAnnotation.test(policy.name())) {
+                LOG.log(
+                        System.Logger.Level.INFO,
+                        "No path or annotation uses the policy '" + policy.name()
+                                + "', so it limits only calls from code.");
+            }
+        }
+    }
+
+    /** Says once what is wrong with a client from the {@link ClientResolver}, which start-up could not check. */
+    void inspect(Client client) {
+        if (client.plan() != null && !plans.contains(client.plan())) {
+            warnOnce("the plan '" + Names.dashed(client.plan())
+                    + "', which no policy has, so the default limits apply.");
+        }
+        Stream.concat(client.limits().keySet().stream(), client.quotas().keySet().stream())
+                .filter(policy -> !settings.policyNames().contains(policy))
+                .forEach(policy ->
+                        warnOnce("limits for the policy '" + Names.dashed(policy) + "', which does not exist."));
+        if (!client.quotas().isEmpty() && !keepsQuotas()) {
+            warnOnce("a quota, which a restart will lose. Set rate-limit.local.quota-file.");
+        }
+    }
+
+    private void warnOnce(String what) {
+        if (warnings.size() < MOST_WARNINGS && warnings.add(what)) {
+            LOG.log(System.Logger.Level.WARNING, "The ClientResolver gave a client " + what);
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package io.github.ratelimit.autoconfigure;
+
+import io.github.ratelimit.RateLimiter;
+import io.github.ratelimit.engine.ActiveRequest;
+import io.github.ratelimit.engine.Engine;
+import io.github.ratelimit.engine.EngineRateLimiter;
+import io.github.ratelimit.engine.UnlimitedRateLimiter;
+import io.github.ratelimit.web.RateLimitContextResolver;
+import io.github.ratelimit.web.WebLimits;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+
+/** Sets up rate limiting, or a {@link RateLimiter} that allows all if {@code rate-limit.enabled} is false. */
+@AutoConfiguration
+@Import({EngineConfiguration.class, MethodConfiguration.class, ServletConfiguration.class})
+public final class RateLimitAutoConfiguration {
+
+    @Bean
+    @ConditionalOnMissingBean
+    RateLimiter rateLimiter(ObjectProvider<Engine> engine, ObjectProvider<ActiveRequest.Finder> requests) {
+        Engine running = engine.getIfAvailable();
+        return running == null
+                ? new UnlimitedRateLimiter()
+                : new EngineRateLimiter(running, requests.getIfAvailable(() -> ActiveRequest.Finder.NONE));
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @ConditionalOnClass(WebMvcConfigurer.class)
+    static class ControllerArguments {
+
+        @Bean
+        RateLimitContextResolver rateLimitContextResolver(ObjectProvider<WebLimits> web) {
+            return new RateLimitContextResolver(web);
+        }
+    }
+}

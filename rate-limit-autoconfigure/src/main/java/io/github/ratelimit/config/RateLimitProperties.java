@@ -1,0 +1,112 @@
+package io.github.ratelimit.config;
+
+import static io.github.ratelimit.policy.InvalidSettingException.require;
+
+import io.github.ratelimit.policy.ClientSettings;
+import io.github.ratelimit.policy.KeyPart;
+import io.github.ratelimit.policy.Mode;
+import io.github.ratelimit.policy.PolicySettings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * Everything under {@code rate-limit}. These records are the schema that settings are read against, and the source of
+ * the metadata that IDEs complete from.
+ *
+ * @param enabled Whether to limit anything. If false, the RateLimiter bean allows all.
+ * @param mode Whether policies are enforced or only watched, unless they say otherwise.
+ * @param policies Policies by name.
+ * @param exclude Path patterns that are never limited.
+ * @param headers Header families on responses. Refusals always have Retry-After.
+ * @param trustedProxies Addresses or CIDR ranges of the proxies whose forwarding header is believed.
+ * @param clientIpHeader Header in which trusted proxies name the client. Default: X-Forwarded-For.
+ * @param ipv6Prefix Leading bits of an IPv6 address that make one client.
+ * @param apiKeyHeader Header that holds the API key.
+ * @param maxWaiting Requests that may wait for a permit at once. Default: a quarter of the worker threads, or 10000 on
+ *     virtual threads.
+ * @param clients Named clients and their plans.
+ * @param clientCache How long an answer of the ClientResolver bean is kept.
+ * @param regionHeader Header in which trusted proxies name the caller's country, such as CF-IPCountry.
+ * @param regions Regions by name, each with its countries.
+ * @param local The store in this process's memory.
+ */
+@ConfigurationProperties("rate-limit")
+public record RateLimitProperties(
+        @DefaultValue("true") boolean enabled,
+        @DefaultValue("enforce") Mode mode,
+        Map<String, PolicySettings> policies,
+        @Nullable List<String> exclude,
+        @DefaultValue("all") List<HeaderFamily> headers,
+        @Nullable List<String> trustedProxies,
+        @Nullable String clientIpHeader,
+        @DefaultValue("56") int ipv6Prefix,
+        @DefaultValue("X-API-Key") String apiKeyHeader,
+        @Nullable Integer maxWaiting,
+        Map<String, ClientSettings> clients,
+        @DefaultValue("30s") Duration clientCache,
+        @Nullable String regionHeader,
+        Map<String, List<String>> regions,
+        Local local) {
+
+    /** The families of response headers. */
+    public enum HeaderFamily {
+        /** All three families. */
+        ALL,
+        /** RateLimit and RateLimit-Policy. */
+        IETF,
+        /** RateLimit-Limit, RateLimit-Remaining and RateLimit-Reset. */
+        RATELIMIT,
+        /** X-RateLimit-Limit, X-RateLimit-Remaining and X-RateLimit-Reset. */
+        X_RATELIMIT,
+        /** No headers but Retry-After. */
+        NONE
+    }
+
+    /**
+     * The store in this process's memory.
+     *
+     * @param maxKeys Keys held for one limit before new clients are counted in a shared table.
+     * @param maxQuotaKeys Quota counts held before new clients are refused.
+     * @param quotaFile File in which quotas survive a restart, or none to keep them in memory only.
+     */
+    public record Local(
+            @DefaultValue("250000") int maxKeys,
+            @DefaultValue("1000000") int maxQuotaKeys,
+            @Nullable String quotaFile) {
+
+        public Local {
+            require(maxKeys > 0, "max-keys", "It is not positive.", "Use 1 or more.");
+            require(maxQuotaKeys > 0, "max-quota-keys", "It is not positive.", "Use 1 or more.");
+        }
+    }
+
+    public RateLimitProperties {
+        require(
+                headers.size() == 1 || !headers.contains(HeaderFamily.NONE),
+                "headers",
+                "'none' contradicts the other values.",
+                "Keep one or the other.");
+        require(maxWaiting == null || maxWaiting >= 0, "max-waiting", "It is negative.", "Use 0 or more.");
+        require(!clientCache.isNegative(), "client-cache", "It is negative.", "Write it like 30s.");
+        require(
+                regions.isEmpty() || regionHeader != null,
+                "regions",
+                "Nothing tells which country a caller is in.",
+                "Set rate-limit.region-header to the header that your proxy sends, such as CF-IPCountry.");
+        checkHeaderName("client-ip-header", clientIpHeader);
+        checkHeaderName("api-key-header", apiKeyHeader);
+        checkHeaderName("region-header", regionHeader);
+    }
+
+    private static void checkHeaderName(String property, @Nullable String name) {
+        require(
+                name == null || KeyPart.isHeaderName(name),
+                property,
+                "It is not a header name.",
+                "Write one name, without a colon or spaces.");
+    }
+}

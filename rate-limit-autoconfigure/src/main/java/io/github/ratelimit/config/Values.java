@@ -1,0 +1,68 @@
+package io.github.ratelimit.config;
+
+import static io.github.ratelimit.policy.InvalidSettingException.require;
+import static java.util.Objects.requireNonNull;
+
+import io.github.ratelimit.policy.InvalidSettingException;
+import io.github.ratelimit.policy.Names;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.springframework.boot.convert.ApplicationConversionService;
+import org.springframework.core.convert.ConversionException;
+import org.springframework.util.StringUtils;
+
+/** Converts one piece of text to the type of its property. */
+final class Values {
+
+    private Values() {}
+
+    static Object convert(String text, Class<?> type) {
+        if (type == String.class) {
+            return text;
+        }
+        if (type.isEnum()) {
+            return choice(text, type);
+        }
+        String compact = StringUtils.trimAllWhitespace(text).replace("_", "");
+        // Spring would take a bare number for milliseconds, where most people mean seconds.
+        require(
+                type != Duration.class || !compact.matches("0*[1-9][0-9]*"),
+                "",
+                "It has no unit.",
+                "Write " + compact + "s or " + compact + "ms.");
+        try {
+            return requireNonNull(
+                    ApplicationConversionService.getSharedInstance().convert(compact, type));
+        } catch (ConversionException e) {
+            if (type == Duration.class) {
+                throw new InvalidSettingException(
+                        "",
+                        "It is not a duration.",
+                        "Write a whole number and a unit, such as 500ms, 10s, 15m, 1h or 1d.");
+            }
+            throw type == Boolean.class
+                    ? new InvalidSettingException("", "It is neither true nor false.", "Write true or false.")
+                    : new InvalidSettingException(
+                            "",
+                            "It is not a whole number, or is too large.",
+                            "Write digits only, such as 1000 or 1_000.");
+        }
+    }
+
+    private static Object choice(String text, Class<?> type) {
+        Map<String, Object> choices = new LinkedHashMap<>();
+        for (Object constant : type.getEnumConstants()) {
+            choices.put(Names.dashed(((Enum<?>) constant).name()), constant);
+        }
+        return choices.entrySet().stream()
+                .filter(choice -> Names.same(choice.getKey(), StringUtils.trimAllWhitespace(text)))
+                .map(Map.Entry::getValue)
+                .findFirst()
+                .orElseThrow(() -> new InvalidSettingException(
+                        "",
+                        "'" + text + "' is not one of the choices.",
+                        Names.suggest(text, choices.keySet()) + "The choices are " + String.join(", ", choices.keySet())
+                                + "."));
+    }
+}

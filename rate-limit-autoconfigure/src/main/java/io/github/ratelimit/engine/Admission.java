@@ -1,0 +1,331 @@
+package io.github.ratelimit.engine;
+
+import io.github.ratelimit.Usage;
+import io.github.ratelimit.policy.Caller;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.KeyPart;
+import io.github.ratelimit.policy.Micros;
+import io.github.ratelimit.policy.Outcome;
+import io.github.ratelimit.policy.Terms;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The charges of one request, or of one annotated call, across all of its policies.
+ *
+ * <p>A request is admitted in up to three steps: ahead of authentication, behind it, and at the controller. Each step
+ * reserves on the policies that the request has not passed yet, and then waits for what it booked. A refusal gives back
+ * what every step took. Whoever opened the admission closes it when the response is complete.
+ *
+ * <p>The steps run one after another. Any thread may settle or close.
+ */
+public final class Admission {
+
+    private final Engine engine;
+    private final boolean onRequestThread;
+    private final List<Charge> charges = new ArrayList<>(2);
+    private final List<Credential> credentials = new ArrayList<>(0);
+
+    /** The charges that a refusal leaves in place, because the work that they stand for was done. */
+    private final List<Charge> earned = new ArrayList<>(0);
+
+    private @Nullable Key waitingAs;
+    private long waited;
+    private boolean wastedLookup;
+    private boolean refused;
+    private volatile boolean closed;
+
+    /** Opens an admission. Only request threads are bounded by {@code max-waiting}. */
+    public Admission(Engine engine, boolean onRequestThread) {
+        this.engine = engine;
+        this.onRequestThread = onRequestThread;
+    }
+
+    /** Charges the demands, waits where they allow it, and returns null if the call may go ahead. */
+    public @Nullable Refusal admit(List<Demand> demands) {
+        return step(demands, demands);
+    }
+
+    /**
+     * As {@link #admit}, for the step ahead of authentication. It also guards the credentials of all {@code matched}
+     * policies, because a request that Spring Security rejects never reaches the later ones.
+     */
+    public @Nullable Refusal admitAheadOfAuthentication(List<Demand> demands, List<Demand> matched) {
+        int first = charges.size();
+        Refusal refusal = step(demands, matched);
+        for (int i = first; refusal == null && i < charges.size(); i++) {
+            Charge charge = charges.get(i);
+            if (charge.limiter.policy().key().is(KeyPart.Source.IP) && charge.tier.count == null) {
+                earned.add(charge);
+            }
+        }
+        return refusal;
+    }
+
+    /** Refuses a caller who has turned out to be a blocked client since it passed a policy. */
+    public @Nullable Refusal refuseIfBlocked(List<Demand> passed) {
+        Match match = passed.isEmpty() ? Match.NONE : match(passed.get(0).caller());
+        if (match.client() == null || !Terms.BLOCKED.equals(match.client().plan())) {
+            return null;
+        }
+        int first = charges.size();
+        boolean allowed = true;
+        for (Demand demand : passed) {
+            allowed &= reserve(demand.limiter().open(demand, match), allowed);
+        }
+        return conclude(first, allowed);
+    }
+
+    private @Nullable Refusal step(List<Demand> demands, List<Demand> guarded) {
+        int first = charges.size();
+        try {
+            // Credentials first: a made-up one must not reach the ClientResolver.
+            return conclude(first, reserveGuards(guarded) && reserveAll(demands));
+        } catch (RuntimeException | Error e) {
+            charges.subList(first, charges.size()).forEach(Charge::cancel);
+            charges.subList(first, charges.size()).clear();
+            throw e;
+        } finally {
+            leaveWaitingRoom();
+        }
+    }
+
+    private boolean reserveGuards(List<Demand> demands) {
+        boolean allowed = true;
+        for (Demand demand : demands) {
+            Credential credential = credentialOf(demand.limiter()) == null ? Credential.of(demand) : null;
+            if (credential != null) {
+                credentials.add(credential);
+                allowed &= credential.proven() || reserve(credential.openGuard(), allowed);
+            }
+        }
+        return allowed;
+    }
+
+    private boolean reserveAll(List<Demand> demands) {
+        boolean allowed = true;
+        Match match = null;
+        for (Demand demand :
+                demands.size() > 1 ? demands.stream().sorted(Demand.ORDER).toList() : demands) {
+            if (chargeOf(demand.limiter().policy().name()) == null) {
+                match = match != null ? match : match(demand.caller());
+                allowed &= reserve(demand.limiter().open(demand, match), allowed);
+            }
+        }
+        return allowed;
+    }
+
+    private Match match(Caller caller) {
+        Match match = engine.clients.match(caller);
+        wastedLookup |= match.wastedLookup();
+        return match;
+    }
+
+    /** Once the request is lost, a policy is only asked whether it would refuse too, so that the wait covers it. */
+    private boolean reserve(Charge charge, boolean stillWanted) {
+        long patience = charge.tier.terms.maxWait();
+        if (stillWanted) {
+            reserveOrBook(charge, patience);
+        } else if (!charge.peek(patience)) {
+            charge.reserve(patience);
+        }
+        charges.add(charge);
+        return !charge.refuses();
+    }
+
+    /** A turn is booked only with a place to wait in, as a booking cannot always be given back. */
+    private void reserveOrBook(Charge charge, long patience) {
+        if (patience == 0
+                || !onRequestThread
+                || waitingAs != null
+                || charge.limiter.policy().shadow()) {
+            charge.reserve(patience);
+        } else if (!charge.reserve(0) && engine.waitingRoom.enter(charge.key)) {
+            waitingAs = charge.key;
+            charge.reserve(patience);
+        }
+    }
+
+    private void leaveWaitingRoom() {
+        if (waitingAs != null) {
+            engine.waitingRoom.leave(waitingAs);
+            waitingAs = null;
+        }
+    }
+
+    private @Nullable Refusal conclude(int first, boolean allowed) {
+        if (!allowed) {
+            return refuse(first, 0);
+        }
+        long delay = 0;
+        for (int i = first; i < charges.size(); i++) {
+            delay = Math.max(delay, charges.get(i).delay());
+        }
+        try {
+            sleep(delay);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return refuse(first, delay);
+        }
+        for (int i = first; i < charges.size(); i++) {
+            charges.get(i).report();
+        }
+        return null;
+    }
+
+    private void sleep(long delay) throws InterruptedException {
+        if (delay > 0) {
+            engine.waitingRoom.sleep(delay);
+            waited += delay;
+        }
+    }
+
+    private Refusal refuse(int first, long leastWait) {
+        refused = true;
+        long retryAfter = leastWait;
+        Charge cause = charges.get(charges.size() - 1);
+        for (int i = 0; i < charges.size(); i++) {
+            Charge charge = charges.get(i);
+            if (i >= first && !charge.receipt().allowed()) {
+                charge.report();
+            }
+            if (charge.refuses()
+                    && (!cause.refuses()
+                            || charge.retryMicros() > cause.retryMicros()
+                            || charge.tier.terms.blocked())) {
+                cause = charge;
+            }
+            if (keeps(charge)) {
+                retryAfter = Math.max(retryAfter, charge.limiter.policy().shadow() ? 0 : charge.untilRoomAgain());
+            } else {
+                charge.cancel();
+            }
+        }
+        Refusal refusal = cause.refuses() && cause.tier.terms.blocked()
+                ? Refusal.blocked(cause.limiter.policy().name())
+                : Refusal.of(cause, Math.max(retryAfter, cause.retryMicros()), readings());
+        // A caller that catches the refusal and calls again has passed none of these.
+        charges.removeIf(charge -> !keeps(charge));
+        credentials.clear();
+        return refusal;
+    }
+
+    private boolean keeps(Charge charge) {
+        return earned.contains(charge) || (charge.tier.guard && wastedLookup);
+    }
+
+    /**
+     * Charges a call from code, and waits up to {@code maxWait} for it. Limits that cannot be booked are asked again
+     * when they said that they would have room.
+     */
+    @Nullable
+    Refusal await(Charge charge, long maxWait) throws InterruptedException {
+        charges.add(charge);
+        long deadline = Micros.now(engine.clock) + maxWait;
+        try {
+            for (long left = maxWait;
+                    ;
+                    left = Math.max(0, Math.min(maxWait - waited, deadline - Micros.now(engine.clock)))) {
+                reserveOrBook(charge, left);
+                if (!charge.refuses()) {
+                    sleep(charge.delay());
+                    charge.report();
+                    return null;
+                }
+                if (charge.untilFree() > left || (onRequestThread && waitingAs == null)) {
+                    return refuse(0, charge.untilFree());
+                }
+                sleep(charge.retryMicros());
+            }
+        } catch (InterruptedException e) {
+            charge.cancel();
+            throw e;
+        } finally {
+            leaveWaitingRoom();
+        }
+    }
+
+    /** Returns what the caller may be told of the limits that it has met so far. */
+    public List<Reading> readings() {
+        List<Reading> readings = new ArrayList<>(2);
+        // An address that is out of guesses is told of that alone: the limits share their names.
+        boolean guardRefused = refused && charges.stream().anyMatch(charge -> charge.tier.guard && charge.refuses());
+        for (Charge charge : charges) {
+            if (charge.tier.guard == guardRefused) {
+                charge.addReadings(readings, waited);
+            }
+        }
+        return readings;
+    }
+
+    /** Settles what the request really cost under a policy, if it was charged there. */
+    public void settle(String policy, long realCost) {
+        Charge.checkCost(realCost);
+        Charge charge = chargeOf(engine.limiter(policy).policy().name());
+        if (charge != null) {
+            charge.settle(realCost);
+        }
+    }
+
+    /** Returns what the caller has used of a policy, under the key that this request was charged to if it was. */
+    public List<Usage> usage(Demand demand) {
+        return chargeFor(demand).usage();
+    }
+
+    public void reset(Demand demand) {
+        demand.limiter().reset(chargeFor(demand).key, false);
+    }
+
+    private Charge chargeFor(Demand demand) {
+        Charge charge = chargeOf(demand.limiter().policy().name());
+        return charge != null ? charge : demand.limiter().open(demand, engine.clients.match(demand.caller()));
+    }
+
+    private @Nullable Charge chargeOf(String policy) {
+        for (Charge charge : charges) {
+            if (!charge.tier.guard && charge.limiter.policy().name().equals(policy)) {
+                return charge;
+            }
+        }
+        return null;
+    }
+
+    private @Nullable Credential credentialOf(Limiter limiter) {
+        for (Credential credential : credentials) {
+            if (credential.limiter.policy().name().equals(limiter.policy().name())) {
+                return credential;
+            }
+        }
+        return null;
+    }
+
+    public boolean wasRefused() {
+        return refused;
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    /** Frees the call's places, and gives back the permits that its outcome does not keep. Later calls do nothing. */
+    public void close(Outcome outcome) {
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+        }
+        for (Charge charge : charges) {
+            if (refused) {
+                // What a refusal left in place stays, whatever status the refusal was given.
+                charge.keep();
+            } else {
+                // A made-up key must not leave a count behind that lasts a month.
+                Credential credential = outcome.rejected() ? credentialOf(charge.limiter) : null;
+                charge.close(outcome, credential != null && !credential.proven() && charge.key.isCredential());
+            }
+        }
+        credentials.forEach(credential -> credential.close(outcome));
+    }
+}

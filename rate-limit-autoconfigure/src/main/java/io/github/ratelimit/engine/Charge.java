@@ -1,0 +1,347 @@
+package io.github.ratelimit.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ratelimit.Decision;
+import io.github.ratelimit.RateLimitEvent;
+import io.github.ratelimit.Usage;
+import io.github.ratelimit.policy.CountedOutcomes;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.Micros;
+import io.github.ratelimit.policy.Outcome;
+import io.github.ratelimit.policy.Policy;
+import io.github.ratelimit.policy.Rate;
+import io.github.ratelimit.store.Receipt;
+import io.github.ratelimit.store.Standing;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One policy's decision on one call, from reserving its cost to settling it. Every decision is made here, whether the
+ * filter, the annotation or code asked for it.
+ *
+ * <p>One thread reserves and reports. After that any thread may settle or close.
+ */
+final class Charge implements Decision {
+
+    /** What a caller is told where requests in flight may soon give their permits back. */
+    private static final long SHORT_HINT = Micros.SECOND;
+
+    final Limiter limiter;
+    final Tier tier;
+    final Key key;
+    private final @Nullable String client;
+    private final long cost;
+
+    private @Nullable Receipt receipt;
+
+    /** An earlier refusal of this call, which asked not to wait. */
+    private @Nullable Receipt impatient;
+
+    private long patience;
+    private long bannedFor;
+
+    /** The permits that the store holds for this call. */
+    private long held;
+
+    private boolean taken;
+    private boolean settled;
+    private boolean closed;
+
+    Charge(Limiter limiter, Tier tier, Key key, @Nullable String client, long cost) {
+        this.limiter = limiter;
+        this.tier = tier;
+        this.key = key;
+        this.client = client;
+        // Anything above the largest count is refused alike, and stays clear of overflow.
+        this.cost = Math.min(cost, Rate.MAX_COUNT + 1);
+    }
+
+    /** Takes the cost, or books it if it comes free within {@code patience}. May be repeated after a refusal. */
+    boolean reserve(long patience) {
+        this.impatient = receipt;
+        this.patience = patience;
+        receipt = tier.allowance.reserve(key, cost, patience);
+        taken = receipt.allowed();
+        held = taken ? cost : 0;
+        return taken;
+    }
+
+    /** Returns whether the cost could be reserved, and takes nothing. */
+    boolean peek(long patience) {
+        this.patience = patience;
+        receipt = tier.allowance.peek(key, cost, patience);
+        return receipt.allowed();
+    }
+
+    Receipt receipt() {
+        return requireNonNull(receipt);
+    }
+
+    /** Returns whether this policy stands in the call's way. */
+    boolean refuses() {
+        return !receipt().allowed() && !limiter.policy().shadow();
+    }
+
+    long delay() {
+        return limiter.policy().shadow() ? 0 : receipt().delay();
+    }
+
+    boolean isBlocked() {
+        return bannedFor > 0 || receipt().blockedFor() > 0;
+    }
+
+    /** Returns how long until this policy would allow the same call. */
+    long retryMicros() {
+        Receipt receipt = receipt();
+        long longest = Math.max(bannedFor, receipt.blockedFor());
+        for (int i = 0; i < receipt.size(); i++) {
+            longest = Math.max(longest, retryMicros(receipt.standing(i)));
+        }
+        return longest;
+    }
+
+    private long retryMicros(Standing standing) {
+        return dueToRequestsInFlight(standing) ? Math.min(standing.retryAfter(), SHORT_HINT) : standing.retryAfter();
+    }
+
+    /** Returns how long until a refused call could go ahead without a booking. */
+    long untilFree() {
+        Receipt receipt = receipt();
+        long longest = retryMicros();
+        for (int i = 0; i < receipt.size(); i++) {
+            longest = Math.max(longest, receipt.standing(i).delay());
+        }
+        return longest;
+    }
+
+    /** Returns whether a limit would allow the call if the requests in flight ended and gave back what they may. */
+    private boolean dueToRequestsInFlight(Standing standing) {
+        if (!tier.holdsPlaces || standing.retryAfter() == Micros.NEVER) {
+            return false;
+        }
+        if (Tier.isPlace(standing.limit())) {
+            return true;
+        }
+        // The count of places is the last limit.
+        long inFlight = receipt().standing(receipt().size() - 1).used();
+        return tier.count != null
+                && inFlight > 0
+                && standing.used() - (double) inFlight * cost
+                        <= standing.limit().highestUseFor(cost);
+    }
+
+    /** Returns how long until the same call would pass again, with what this one keeps. */
+    long untilRoomAgain() {
+        Receipt receipt = receipt();
+        for (int i = 0; i < receipt.size(); i++) {
+            Standing standing = receipt.standing(i);
+            if (!Tier.isPlace(standing.limit())
+                    && standing.used() > standing.limit().highestUseFor(cost)) {
+                Charge next = new Charge(limiter, tier, key, client, cost);
+                next.peek(patience);
+                return next.retryMicros();
+            }
+        }
+        return 0;
+    }
+
+    /** Counts the decision, once it is final, and announces any line that it crossed. */
+    void report() {
+        if (!receipt().allowed()) {
+            reportRefusal();
+        } else if (!tier.guard) {
+            tier.counter(delay() > 0 ? Meters.Result.DELAYED : Meters.Result.ALLOWED)
+                    .run();
+            if (tier.count == null) {
+                announceIfNewlyNear(receipt(), cost);
+            }
+        }
+    }
+
+    private void reportRefusal() {
+        Policy policy = limiter.policy();
+        tier.counter(policy.shadow() ? Meters.Result.SHADOW_REFUSED : Meters.Result.REFUSED)
+                .run();
+        Receipt receipt = receipt();
+        Limit earned = null;
+        for (int i = 0; i < receipt.size(); i++) {
+            Standing standing = receipt.standing(i);
+            if (standing.firstRefusal()
+                    || (impatient != null && impatient.standing(i).firstRefusal())) {
+                announce(RateLimitEvent.Type.REFUSED, standing.limit());
+            } else if (standing.retryAfter() == Micros.NEVER) {
+                limiter.engine.announcer.log(RateLimitEvent.Type.REFUSED, policy, standing.limit(), key);
+            }
+            if (standing.retryAfter() > 0 && !standing.approximate() && !dueToRequestsInFlight(standing)) {
+                earned = standing.limit();
+            }
+        }
+        Bans bans = limiter.bans;
+        if (bans != null && earned != null && !isBlocked() && !tier.guard && !tier.terms.blocked()) {
+            bannedFor = bans.strike(key);
+            if (bannedFor > 0) {
+                announce(RateLimitEvent.Type.BANNED, earned);
+            }
+        }
+    }
+
+    private void announceIfNewlyNear(Receipt after, long added) {
+        for (int i = 0; i < after.size(); i++) {
+            Standing standing = after.standing(i);
+            long nearFrom = standing.limit().nearFrom();
+            if (standing.used() >= nearFrom && standing.used() - added < nearFrom && !standing.approximate()) {
+                announce(RateLimitEvent.Type.NEAR_LIMIT, standing.limit());
+            }
+        }
+    }
+
+    private void announce(RateLimitEvent.Type type, Limit limit) {
+        limiter.engine.announcer.announce(type, limiter.policy(), limit, key, client);
+    }
+
+    /** Adds what the caller may be told of this policy's limits, after it has waited {@code waited}. */
+    void addReadings(List<Reading> readings, long waited) {
+        Policy policy = limiter.policy();
+        if (policy.shadow()) {
+            return;
+        }
+        Receipt receipt = receipt();
+        boolean discreet = tier.guard || policy.countsOnlyFailures() || key.equals(Key.GLOBAL);
+        long blockedFor = Math.max(bannedFor, receipt.blockedFor());
+        for (int i = 0; i < receipt.size(); i++) {
+            Standing standing = receipt.standing(i);
+            Limit limit = standing.limit();
+            long retry = Math.max(blockedFor, retryMicros(standing));
+            if (!limit.hidden() && (retry > 0 || !discreet)) {
+                long used = standing.used() - (taken && closed ? limit.weight(cost) : 0);
+                long remaining = blockedFor > 0 ? 0 : limit.remaining(used, patience);
+                long resetIn = retry > 0 ? retry : used == 0 ? 0 : Math.max(0, standing.moreIn() - waited);
+                readings.add(new Reading(
+                        limit, remaining, receipt.time() + waited, resetIn, retry > 0, used >= limit.nearFrom()));
+            }
+        }
+    }
+
+    /** Returns what the key has used. */
+    List<Usage> usage() {
+        Receipt receipt = tier.allowance.peek(key, 0, 0);
+        List<Usage> usage = new ArrayList<>();
+        for (int i = 0; i < receipt.size(); i++) {
+            Standing standing = receipt.standing(i);
+            Limit limit = standing.limit();
+            if (!limit.hidden()) {
+                long resetsAt =
+                        limit.calendar() != null ? limit.windowEnd(receipt.time()) : receipt.time() + standing.moreIn();
+                usage.add(new Usage(limit.name(), limit.shown(), standing.used(), Micros.toInstant(resetsAt)));
+            }
+        }
+        return List.copyOf(usage);
+    }
+
+    /** Gives everything back: the call was refused after all. */
+    void cancel() {
+        end(true, false);
+    }
+
+    /** Frees the call's place, and keeps its permits. */
+    void keep() {
+        if (tier.holdsPlaces) {
+            end(false, false);
+        }
+    }
+
+    /** Frees the call's place, and refunds it if its outcome is not one that counts. */
+    void close(Outcome outcome) {
+        close(outcome, false);
+    }
+
+    /** As {@link #close(Outcome)}; with {@code refundQuota}, a quota is refunded whatever the outcome. */
+    void close(Outcome outcome, boolean refundQuota) {
+        CountedOutcomes count = tier.count;
+        if (count == null && !tier.holdsPlaces && !refundQuota) {
+            return;
+        }
+        boolean counts = count == null || count.includes(outcome);
+        if (end(!counts, refundQuota) && counts && count != null && !tier.guard) {
+            announceIfNewlyNear(receipt(), cost);
+        }
+    }
+
+    private boolean end(boolean refundAll, boolean refundQuota) {
+        long refundable;
+        synchronized (this) {
+            if (!taken || closed) {
+                return false;
+            }
+            closed = true;
+            refundable = settled ? 0 : held;
+            held -= refundAll ? refundable : 0;
+        }
+        tier.allowance.adjust(receipt(), limit -> {
+            if (Tier.isPlace(limit)) {
+                return -1;
+            }
+            return refundAll || (refundQuota && limit.kind() == Limit.Kind.QUOTA) ? -refundable : 0;
+        });
+        return true;
+    }
+
+    @Override
+    public void settle(long realCost) {
+        checkCost(realCost);
+        long change;
+        synchronized (this) {
+            if (!taken || settled) {
+                return;
+            }
+            settled = true;
+            change = Math.min(realCost, Limit.BOUNDLESS) - held;
+            held += change;
+        }
+        if (change != 0) {
+            tier.allowance.adjust(receipt(), limit -> Tier.isPlace(limit) ? 0 : change);
+        }
+        if (change > 0) {
+            announceIfNewlyNear(tier.allowance.peek(key, 0, 0), change);
+        }
+    }
+
+    static void checkCost(long cost) {
+        if (cost < 0) {
+            throw new IllegalArgumentException("A cost cannot be negative: " + cost);
+        }
+    }
+
+    @Override
+    public boolean allowed() {
+        return !refuses();
+    }
+
+    @Override
+    public long remaining() {
+        Receipt receipt = receipt();
+        long least = isBlocked() ? 0 : Long.MAX_VALUE;
+        for (int i = 0; i < receipt.size(); i++) {
+            Standing standing = receipt.standing(i);
+            if (!standing.limit().hidden()) {
+                least = Math.min(least, standing.limit().remaining(standing.used(), patience));
+            }
+        }
+        return least;
+    }
+
+    @Override
+    public Duration retryAfter() {
+        return refuses() ? Micros.toDuration(retryMicros()) : Duration.ZERO;
+    }
+
+    @Override
+    public String toString() {
+        return "Decision[policy=" + limiter.policy().name() + ", allowed=" + allowed() + ", remaining=" + remaining()
+                + ", retryAfter=" + retryAfter() + "]";
+    }
+}

@@ -1,0 +1,103 @@
+package io.github.ratelimit.engine;
+
+import io.github.ratelimit.Client;
+import io.github.ratelimit.ClientResolver;
+import io.github.ratelimit.policy.Addresses;
+import io.github.ratelimit.policy.Caller;
+import io.github.ratelimit.policy.ClientDirectory;
+import io.github.ratelimit.policy.KeyPart;
+import io.github.ratelimit.policy.KeySpec;
+import io.github.ratelimit.policy.Policy;
+import io.github.ratelimit.policy.Regions;
+import io.github.ratelimit.policy.Terms;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the client and the region of a caller. A listed API key or user comes first, then the {@link ClientResolver},
+ * then a role, then an address; but any match that is blocked wins.
+ */
+public final class Clients {
+
+    private final ClientDirectory directory;
+    private final Regions regions;
+    private final Addresses addresses;
+    private final @Nullable ClientLookups lookups;
+    private final boolean exist;
+
+    public Clients(ClientDirectory directory, Regions regions, Addresses addresses, @Nullable ClientLookups lookups) {
+        this.directory = directory;
+        this.regions = regions;
+        this.addresses = addresses;
+        this.lookups = lookups;
+        this.exist = lookups != null || !directory.isEmpty();
+    }
+
+    Match match(Caller caller) {
+        String region = regions.of(caller);
+        if (!exist) {
+            return region == null ? Match.NONE : new Match(null, region, false, false, false);
+        }
+        String user = identifiesUsers() ? caller.value(KeyPart.USER) : null;
+        Match named = byIdentity(caller.value(KeyPart.API_KEY), user, null);
+        Client proven = ClientDirectory.prefer(named.client(), directory.byRole(caller));
+        Client client = ClientDirectory.prefer(proven, directory.byAddress(caller));
+        boolean doubted = proven == null && client != null && caller.mayBeProxied();
+        return new Match(client, region, doubted, named.lookupFailed(), named.wastedLookup());
+    }
+
+    /** Matches the key that code names, as the value that the policy's key would have in a request. */
+    Match match(KeySpec key, String text) {
+        if (!exist) {
+            return Match.NONE;
+        }
+        if (key.is(KeyPart.Source.IP)) {
+            Client client = directory.byAddress(text, addresses);
+            return client == null ? Match.NONE : new Match(client, null, false, false, false);
+        }
+        return byIdentity(
+                key.is(KeyPart.Source.API_KEY) ? text : null,
+                key.is(KeyPart.Source.USER) ? text : null,
+                key.is(KeyPart.Source.CLIENT) ? text : null);
+    }
+
+    private Match byIdentity(@Nullable String apiKey, @Nullable String user, @Nullable String name) {
+        Client listed = directory.byIdentity(apiKey, user, name);
+        if (listed != null) {
+            return new Match(listed, null, false, false, false);
+        }
+        if (lookups == null || (apiKey == null && user == null && name == null)) {
+            return Match.NONE;
+        }
+        return lookups.find(new ClientResolver.Identity(apiKey, user, name));
+    }
+
+    /** Returns whether signing in can change a caller's key or terms under the policy. */
+    boolean needIdentityFor(Policy policy) {
+        if (policy.countsOnlyFailures()) {
+            return false;
+        }
+        if (lookups != null) {
+            return policy.liftable() || !policy.plans().isEmpty();
+        }
+        return directory.plansOfUsers().stream()
+                .anyMatch(plan -> policy.key().has(KeyPart.Source.CLIENT)
+                        || policy.plans().contains(plan)
+                        || (plan.equals(Terms.UNLIMITED) && policy.liftable()));
+    }
+
+    boolean identifiesUsers() {
+        return lookups != null || !directory.plansOfUsers().isEmpty();
+    }
+
+    boolean listsApiKey(String apiKey) {
+        return directory.listsApiKey(apiKey);
+    }
+
+    boolean hasResolver() {
+        return lookups != null;
+    }
+
+    boolean exist() {
+        return exist;
+    }
+}

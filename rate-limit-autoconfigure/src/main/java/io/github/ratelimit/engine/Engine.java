@@ -1,0 +1,106 @@
+package io.github.ratelimit.engine;
+
+import io.github.ratelimit.RateLimitClock;
+import io.github.ratelimit.RateLimitEvent;
+import io.github.ratelimit.policy.Addresses;
+import io.github.ratelimit.policy.Names;
+import io.github.ratelimit.policy.Policy;
+import io.github.ratelimit.store.Store;
+import io.github.ratelimit.store.Ticker;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The policies in force, and what they share. Thread-safe. */
+public final class Engine implements AutoCloseable {
+
+    final Store store;
+    final RateLimitClock clock;
+    final Clients clients;
+    final Addresses addresses;
+    final WaitingRoom waitingRoom;
+    final Meters meters;
+    final Announcer announcer;
+    final AcceptedCredentials accepted;
+
+    /** Replaced as a whole, and never changed. */
+    private volatile Map<String, Limiter> limiters = Map.of();
+
+    private @Nullable Ticker housekeeper;
+
+    public Engine(
+            Store store,
+            RateLimitClock clock,
+            Clients clients,
+            Addresses addresses,
+            int maxWaiting,
+            Meters meters,
+            Consumer<RateLimitEvent> events) {
+        this.store = store;
+        this.clock = clock;
+        this.clients = clients;
+        this.addresses = addresses;
+        this.waitingRoom = new WaitingRoom(maxWaiting, clock);
+        this.meters = meters;
+        this.announcer = new Announcer(events, clock);
+        this.accepted = new AcceptedCredentials(clock);
+    }
+
+    /** Puts a policy in force, in place of any other of its name. What was used under that name stays. */
+    public synchronized void define(Policy policy) {
+        Map<String, Limiter> changed = new LinkedHashMap<>(limiters);
+        changed.put(policy.name(), new Limiter(this, policy));
+        limiters = changed;
+    }
+
+    /** Returns the policy of this name, or throws {@link IllegalArgumentException}. */
+    public Limiter limiter(String policy) {
+        Limiter limiter = limiters.get(policy);
+        if (limiter == null) {
+            throw new IllegalArgumentException("There is no rate limit policy '" + policy + "'. "
+                    + Names.suggest(policy, limiters.keySet()) + "Policies are defined under rate-limit.policies.");
+        }
+        return limiter;
+    }
+
+    /** Returns the policies by name. The same map is returned until a policy changes, and must not be modified. */
+    public Map<String, Limiter> limiters() {
+        return limiters;
+    }
+
+    /** Returns whether some client is known only after authentication. */
+    public boolean identifiesUsers() {
+        return clients.identifiesUsers();
+    }
+
+    public Addresses addresses() {
+        return addresses;
+    }
+
+    public Store store() {
+        return store;
+    }
+
+    /** Returns the number of threads that are waiting for a permit. */
+    public int waiting() {
+        return waitingRoom.asleep();
+    }
+
+    /** Starts the thread that drops expired state. */
+    public synchronized void startHousekeeping() {
+        housekeeper = new Ticker("rate-limit-housekeeping", 1_000, () -> {
+            if (clock instanceof SystemClock system) {
+                system.followWallClock();
+            }
+            store.maintain();
+        });
+    }
+
+    @Override
+    public synchronized void close() {
+        if (housekeeper != null) {
+            housekeeper.close();
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package io.github.ratelimit.engine;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.ratelimit.Client;
+import io.github.ratelimit.Usage;
+import io.github.ratelimit.policy.Address;
+import io.github.ratelimit.policy.Caller;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.KeyPart;
+import io.github.ratelimit.policy.Policy;
+import io.github.ratelimit.policy.Stage;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One policy in force: it finds a caller's key and terms, and opens the {@link Charge} that decides. */
+public final class Limiter {
+
+    final Engine engine;
+    final Tiers tiers;
+    final @Nullable Bans bans;
+    private final Policy policy;
+    private final Stage stage;
+    private final Runnable onMissingKey;
+    private final boolean waits;
+
+    /** Made when first needed: most policies never see a credential. */
+    private volatile @Nullable Tier guard;
+
+    Limiter(Engine engine, Policy policy) {
+        this.engine = engine;
+        this.policy = policy;
+        this.stage =
+                requireNonNullElse(policy.settings().stage(), needsIdentity() ? Stage.AFTER_AUTH : Stage.BEFORE_AUTH);
+        this.onMissingKey = engine.meters.missingKeys(policy.name());
+        this.tiers = new Tiers(engine, policy);
+        this.bans =
+                policy.ban() == null || policy.shadow() ? null : new Bans(engine.store, policy.name(), policy.ban());
+        this.waits = tiers.anyWaits();
+    }
+
+    private boolean needsIdentity() {
+        if (policy.countsFailedLogins()) {
+            return false;
+        }
+        return policy.key().has(KeyPart.Source.USER, KeyPart.Source.CLAIM, KeyPart.Source.BEAN)
+                || engine.clients.needIdentityFor(policy);
+    }
+
+    public Policy policy() {
+        return policy;
+    }
+
+    public Stage stage() {
+        return stage;
+    }
+
+    /** Returns this policy's demand on a caller, with the policy's own key and cost. */
+    public Demand demand(Caller caller) {
+        return new Demand(this, caller, policy.key(), policy.cost());
+    }
+
+    boolean waits() {
+        return waits;
+    }
+
+    /** Prepares the charge of a request or an annotated call. */
+    Charge open(Demand demand, Match match) {
+        Client client = match.client();
+        Tier tier = tiers.of(match);
+        if (client != null && match.doubted() && tier.terms.exceed(tiers.of(match.withoutClient()).terms)) {
+            // Behind a proxy that nobody configured, the whole internet has the proxy's address.
+            return open(demand, match.withoutClient());
+        }
+        String name = client == null ? null : client.name();
+        Key key = demand.key().resolve(demand.caller(), name, onMissingKey);
+        return new Charge(this, tier, key, name, demand.cost());
+    }
+
+    /** Prepares the charge of a call from code, which names its key. */
+    Charge open(String text, long cost) {
+        Match match = engine.clients.match(policy.key(), text);
+        return open(text, match, tiers.of(match).forCode(), cost);
+    }
+
+    List<Usage> usage(String text) {
+        Match match = engine.clients.match(policy.key(), text);
+        return open(text, match, tiers.of(match), 0).usage();
+    }
+
+    private Charge open(String text, Match match, Tier tier, long cost) {
+        Client client = match.client();
+        return new Charge(
+                this, tier, policy.key().named(text, engine.addresses), client == null ? null : client.name(), cost);
+    }
+
+    /** Prepares the charge of an unproven credential against the caller's address. */
+    Charge openGuard(Address address) {
+        Tier tier = guard;
+        if (tier == null) {
+            tier = tiers.newGuard();
+            guard = tier;
+        }
+        return new Charge(this, tier, new Key(KeyPart.IP.kind(), address.key()), null, policy.cost());
+    }
+
+    void reset(Key key, boolean includeQuota) {
+        engine.store.reset(policy.name(), key, includeQuota);
+        if (bans != null) {
+            bans.forgetStrikes(key);
+        }
+    }
+}

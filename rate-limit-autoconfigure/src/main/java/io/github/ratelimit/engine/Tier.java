@@ -1,0 +1,67 @@
+package io.github.ratelimit.engine;
+
+import io.github.ratelimit.policy.CountedOutcomes;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.Terms;
+import io.github.ratelimit.store.Allowance;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A policy's {@link Terms} for one plan and region, made ready: its allowance in the store, and its counters. */
+final class Tier {
+
+    final Terms terms;
+    final Allowance allowance;
+
+    /** The outcomes that keep their permit, or null for all. */
+    final @Nullable CountedOutcomes count;
+
+    /** Whether this counts the unproven credentials of an address, rather than the policy's own keys. */
+    final boolean guard;
+
+    final boolean holdsPlaces;
+
+    private final Engine engine;
+    private final String policy;
+    private final @Nullable Runnable[] counters = new Runnable[Meters.Result.values().length];
+    private final Tier forCode;
+
+    Tier(Engine engine, String policy, Terms terms, @Nullable CountedOutcomes count, boolean guard) {
+        this.engine = engine;
+        this.policy = policy;
+        this.terms = terms;
+        this.count = count;
+        this.guard = guard;
+        List<Limit> limits = new ArrayList<>(terms.limits());
+        if (count != null && !limits.isEmpty() && limits.stream().noneMatch(Tier::isPlace)) {
+            // Tells permits that may yet come back from those that are spent.
+            limits.add(Limit.ofConcurrency(policy, 1).unenforced());
+        }
+        this.holdsPlaces = limits.stream().anyMatch(Tier::isPlace);
+        this.allowance = engine.store.open(guard ? policy + "/rejected" : policy, limits);
+        this.forCode = holdsPlaces && !guard
+                ? new Tier(engine, policy, terms.only(limit -> !isPlace(limit)), null, false)
+                : this;
+    }
+
+    static boolean isPlace(Limit limit) {
+        return limit.kind() == Limit.Kind.IN_FLIGHT;
+    }
+
+    /** Returns this tier for calls that have no end and no outcome. */
+    Tier forCode() {
+        return forCode;
+    }
+
+    /** Returns a counter, made on first use. Two threads may both make it, and get the same meter. */
+    @SuppressWarnings("EnumOrdinal") // An index within this class only.
+    Runnable counter(Meters.Result result) {
+        Runnable counter = counters[result.ordinal()];
+        if (counter == null) {
+            counter = engine.meters.requests(policy, terms.plan(), result);
+            counters[result.ordinal()] = counter;
+        }
+        return counter;
+    }
+}

@@ -1,0 +1,33 @@
+package io.github.ratelimit.method;
+
+import io.github.ratelimit.RateLimited;
+import io.github.ratelimit.config.ConfigurationMistake;
+import io.github.ratelimit.policy.InvalidSettingException;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * A bean's method, with the annotations that apply to it.
+ *
+ * @param owner the class that names it in messages and headers
+ * @param handler whether it is a controller's request handler, whose limits join those of the request
+ */
+record AnnotatedMethod(Class<?> owner, Method method, List<RateLimited> annotations, boolean handler) {
+
+    String where() {
+        return describe(owner, method);
+    }
+
+    static String describe(Class<?> owner, Method method) {
+        return owner.getName() + "." + method.getName()
+                + Arrays.stream(method.getParameterTypes())
+                        .map(Class::getSimpleName)
+                        .collect(Collectors.joining(", ", "(", ")"));
+    }
+
+    ConfigurationMistake mistake(InvalidSettingException invalid) {
+        return ConfigurationMistake.inAnnotation(where(), invalid.problem(), invalid.fix());
+    }
+}

@@ -1,0 +1,164 @@
+package io.github.ratelimit.method;
+
+import io.github.ratelimit.RateLimited;
+import io.github.ratelimit.config.ConfigurationMistake;
+import io.github.ratelimit.policy.Rate;
+import java.lang.reflect.AnnotatedElement;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.DecoratingProxy;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotationPredicates;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.stereotype.Controller;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Finds the limited methods of each bean class, once, and rejects annotations that a proxy could not honour. */
+public final class AnnotatedMethods {
+
+    private static final Pattern NEVER_ANNOTATED =
+            Pattern.compile("(java|jakarta|org\\.springframework|io\\.micrometer|tools\\.jackson|com\\.fasterxml)\\.");
+    private static final List<String> MAPPINGS = List.of(
+            "org.springframework.web.bind.annotation.RequestMapping",
+            "org.springframework.web.service.annotation.HttpExchange");
+
+    private final ConcurrentMap<Class<?>, Map<Method, AnnotatedMethod>> byClass = new ConcurrentHashMap<>();
+
+    /** Inspects the type of every bean definition, so that lazy beans are checked at start-up too. */
+    public void inspectAll(ConfigurableListableBeanFactory beans) {
+        for (String name : beans.getBeanDefinitionNames()) {
+            Class<?> type = beans.getBeanDefinition(name).isAbstract() ? null : beans.getType(name, false);
+            if (type != null && !Modifier.isAbstract(type.getModifiers())) {
+                of(type);
+            }
+        }
+    }
+
+    Map<Method, AnnotatedMethod> of(Class<?> beanClass) {
+        return byClass.computeIfAbsent(ClassUtils.getUserClass(beanClass), AnnotatedMethods::inspect);
+    }
+
+    @Nullable
+    AnnotatedMethod find(Method method, Class<?> beanClass) {
+        Map<Method, AnnotatedMethod> methods = of(beanClass);
+        return methods.isEmpty() ? null : methods.get(AopUtils.getMostSpecificMethod(method, beanClass));
+    }
+
+    /** Returns all that were found so far, in an order that is the same on every run. */
+    List<AnnotatedMethod> all() {
+        return byClass.values().stream()
+                .flatMap(methods -> methods.values().stream())
+                .sorted(Comparator.comparing(AnnotatedMethod::where))
+                .toList();
+    }
+
+    private static Map<Method, AnnotatedMethod> inspect(Class<?> type) {
+        if (NEVER_ANNOTATED.matcher(type.getName()).lookingAt() && !Proxy.isProxyClass(type)) {
+            return Map.of();
+        }
+        Method[] methods = ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS);
+        boolean generated = Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type);
+        Class<?> owner = generated && type.getInterfaces().length > 0 ? type.getInterfaces()[0] : type;
+        boolean controller = AnnotatedElementUtils.hasAnnotation(type, Controller.class);
+        List<RateLimited> onClass = annotations(type);
+        Map<Method, AnnotatedMethod> found = new HashMap<>();
+        for (Method method : methods) {
+            boolean handler = controller && isMapped(method);
+            List<RateLimited> own = annotations(method);
+            List<RateLimited> applied =
+                    !own.isEmpty() ? own : (controller ? handler : isBusinessMethod(method)) ? onClass : List.of();
+            if (!applied.isEmpty() && !optsOut(applied)) {
+                found.put(method, new AnnotatedMethod(owner, method, applied, handler));
+            }
+        }
+        if (!found.isEmpty() && !generated) {
+            checkProxyable(
+                    type,
+                    found.keySet(),
+                    Arrays.stream(methods)
+                            .filter(method -> controller && isMapped(method))
+                            .toList());
+        }
+        return Map.copyOf(found);
+    }
+
+    /** Returns the annotations at the nearest level of the hierarchy that has any. */
+    private static List<RateLimited> annotations(AnnotatedElement element) {
+        return hierarchy(element).stream(RateLimited.class)
+                .filter(MergedAnnotationPredicates.firstRunOf(MergedAnnotation::getAggregateIndex))
+                .map(MergedAnnotation::synthesize)
+                .toList();
+    }
+
+    private static MergedAnnotations hierarchy(AnnotatedElement element) {
+        return MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+    }
+
+    private static boolean isMapped(Method method) {
+        return MAPPINGS.stream().anyMatch(hierarchy(method)::isPresent);
+    }
+
+    private static boolean isBusinessMethod(Method method) {
+        int modifiers = method.getModifiers();
+        boolean ofSpring = Arrays.stream(new Class<?>[] {Advised.class, DecoratingProxy.class})
+                .anyMatch(plumbing ->
+                        Proxy.isProxyClass(method.getDeclaringClass()) && ClassUtils.hasMethod(plumbing, method));
+        return !Modifier.isPrivate(modifiers)
+                && !Modifier.isStatic(modifiers)
+                && !ReflectionUtils.isObjectMethod(method)
+                && !ofSpring;
+    }
+
+    private static boolean optsOut(List<RateLimited> annotations) {
+        return annotations.stream()
+                .allMatch(annotation -> annotation.policy().isEmpty()
+                        && annotation.concurrency() == -1
+                        && annotation.value().length == 1
+                        && Rate.isUnlimited(annotation.value()[0]));
+    }
+
+    private static void checkProxyable(Class<?> type, Set<Method> limited, List<Method> handlers) {
+        if (Modifier.isFinal(type.getModifiers()) && type.getInterfaces().length == 0) {
+            throw ConfigurationMistake.inAnnotation(
+                    type.getName(),
+                    "The class is final, so Spring cannot intercept its calls.",
+                    "Remove 'final' from the class.");
+        }
+        for (Method method : limited) {
+            checkInterceptable(type, method, "so Spring cannot intercept its calls.");
+        }
+        for (Method method : handlers) {
+            checkInterceptable(
+                    type,
+                    method,
+                    "so it would run on the proxy that the class's other limits need, where every field is null.");
+        }
+    }
+
+    private static void checkInterceptable(Class<?> type, Method method, String consequence) {
+        String obstacles =
+                Modifier.toString(method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL));
+        if (!obstacles.isEmpty()) {
+            throw ConfigurationMistake.inAnnotation(
+                    AnnotatedMethod.describe(type, method),
+                    "The method is " + obstacles + ", " + consequence,
+                    "Remove '" + obstacles + "' from the method.");
+        }
+    }
+}

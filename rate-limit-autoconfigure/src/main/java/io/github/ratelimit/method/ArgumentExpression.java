@@ -1,0 +1,161 @@
+package io.github.ratelimit.method;
+
+import static io.github.ratelimit.policy.InvalidSettingException.require;
+
+import io.github.ratelimit.policy.InvalidSettingException;
+import io.github.ratelimit.policy.Names;
+import java.lang.reflect.Method;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.ParameterNameDiscoverer;
+import org.springframework.expression.ParseException;
+import org.springframework.expression.spel.SpelEvaluationException;
+import org.springframework.expression.spel.SpelMessage;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.BeanReference;
+import org.springframework.expression.spel.ast.VariableReference;
+import org.springframework.expression.spel.standard.SpelExpression;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ObjectUtils;
+
+/** A SpEL expression on a method's arguments, for a key or a cost. What a caller sends never makes it throw. */
+final class ArgumentExpression {
+
+    private static final System.Logger LOG = System.getLogger(ArgumentExpression.class.getName());
+    private static final SpelExpressionParser PARSER = new SpelExpressionParser();
+    private static final ParameterNameDiscoverer PARAMETER_NAMES = new DefaultParameterNameDiscoverer();
+    private static final Set<SpelMessage> NULL_IN_PATH = EnumSet.of(
+            SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE_ON_NULL,
+            SpelMessage.METHOD_CALL_ON_NULL_OBJECT_NOT_ALLOWED,
+            SpelMessage.CANNOT_INDEX_INTO_NULL_VALUE);
+
+    /** Without a toString of its own, each object would be a new key. */
+    private static final ClassValue<Boolean> HAS_TEXT = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return ClassUtils.getMethod(type, "toString").getDeclaringClass() != Object.class;
+        }
+    };
+
+    private final SpelExpression expression;
+    private final String where;
+    private final Map<String, Integer> argumentsUsed = new HashMap<>();
+
+    /** Holds the accessors and resolvers, with their caches, for every evaluation. */
+    private final StandardEvaluationContext shared = new StandardEvaluationContext();
+
+    private final AtomicBoolean reported = new AtomicBoolean();
+
+    ArgumentExpression(String text, AnnotatedMethod method, BeanFactory beans) {
+        try {
+            this.expression = PARSER.parseRaw(text);
+        } catch (ParseException e) {
+            throw new InvalidSettingException(
+                    "",
+                    "'" + text + "' is not an expression: " + e.getSimpleMessage() + ".",
+                    "Write it like #order.customer.id.");
+        }
+        this.where = method.where();
+        shared.setBeanResolver(new BeanFactoryResolver(beans));
+        // The context makes these on first use, which is not thread-safe.
+        shared.applyDelegatesTo(new StandardEvaluationContext());
+        findArguments(expression.getAST(), parameters(method.method()), beans);
+    }
+
+    private static Map<String, Integer> parameters(Method method) {
+        @Nullable String[] names = PARAMETER_NAMES.getParameterNames(method);
+        Map<String, Integer> indexes = new LinkedHashMap<>();
+        for (int i = 0; i < method.getParameterCount(); i++) {
+            if (names != null && names[i] != null) {
+                indexes.put(names[i], i);
+            }
+            indexes.putIfAbsent("p" + i, i);
+            indexes.putIfAbsent("a" + i, i);
+        }
+        return indexes;
+    }
+
+    private void findArguments(SpelNode node, Map<String, Integer> parameters, BeanFactory beans) {
+        String name = node instanceof VariableReference || node instanceof BeanReference
+                ? node.toStringAST().substring(1)
+                : "";
+        if (node instanceof VariableReference && !name.equals("this")) {
+            Integer index = parameters.get(name);
+            if (index == null) {
+                throw new InvalidSettingException(
+                        "",
+                        "'" + expression.getExpressionString() + "' uses the argument '" + name
+                                + "', which the method does not have.",
+                        Names.suggest(name, parameters.keySet())
+                                + "Names need the compiler's -parameters flag; #p0 is the first argument.");
+            }
+            argumentsUsed.put(name, index);
+        }
+        require(
+                !(node instanceof BeanReference) || beans.containsBean(name.replace("'", "")),
+                "",
+                "There is no bean '" + name + "'.",
+                "Name a bean that exists.");
+        for (int i = 0; i < node.getChildCount(); i++) {
+            findArguments(node.getChild(i), parameters, beans);
+        }
+    }
+
+    /** Returns the value as a key's text, or null if there is none. */
+    @Nullable
+    String text(@Nullable Object[] arguments) {
+        Object value = evaluate(arguments);
+        if (value != null && !HAS_TEXT.get(value.getClass())) {
+            report("gives a " + value.getClass().getName() + ", which has no toString()");
+            return null;
+        }
+        return value == null ? null : value.toString();
+    }
+
+    /** Returns the value as a cost, rounded up; {@code otherwise} if it is missing or negative. */
+    long cost(@Nullable Object[] arguments, long otherwise) {
+        Object value = evaluate(arguments);
+        if (value instanceof Number number) {
+            return number.doubleValue() >= 0 ? (long) Math.ceil(number.doubleValue()) : otherwise;
+        }
+        if (value != null) {
+            report("gives a " + value.getClass().getName() + ", which is not a number");
+        }
+        return otherwise;
+    }
+
+    private @Nullable Object evaluate(@Nullable Object[] arguments) {
+        StandardEvaluationContext context = new StandardEvaluationContext();
+        shared.applyDelegatesTo(context);
+        argumentsUsed.forEach((name, index) -> context.setVariable(name, arguments[index]));
+        try {
+            return ObjectUtils.unwrapOptional(expression.getValue(context));
+        } catch (RuntimeException e) {
+            SpelMessage code = e instanceof SpelEvaluationException spel ? spel.getMessageCode() : null;
+            if (code == null || !NULL_IN_PATH.contains(code)) {
+                // Not the exception's message, which may quote an argument.
+                report("failed with " + (code == null ? e.getClass().getName() : code));
+            }
+            return null;
+        }
+    }
+
+    private void report(String what) {
+        if (!reported.getAndSet(true)) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    "The expression '" + expression.getExpressionString() + "' on " + where + " " + what
+                            + ". Such calls are counted by client address, at the policy's cost.");
+        }
+    }
+}

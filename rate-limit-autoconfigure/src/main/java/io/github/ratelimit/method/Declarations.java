@@ -1,0 +1,125 @@
+package io.github.ratelimit.method;
+
+import static io.github.ratelimit.policy.InvalidSettingException.require;
+import static java.util.Objects.requireNonNull;
+
+import io.github.ratelimit.RateLimited;
+import io.github.ratelimit.config.RateLimitSettings;
+import io.github.ratelimit.policy.InvalidSettingException;
+import io.github.ratelimit.policy.Names;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.springframework.util.ClassUtils;
+
+/** Turns annotations into policy settings, so that an annotation is checked and enforced like any other policy. */
+public final class Declarations {
+
+    /** One annotation's policy, with its own key and cost as written. */
+    record Use(String policy, List<String> key, String cost) {}
+
+    private final AnnotatedMethods methods;
+    private final RateLimitSettings settings;
+    private final Map<AnnotatedMethod, List<Use>> uses = new HashMap<>();
+
+    /** The policies whose key is only the default for the kind of bean. */
+    private final Set<String> keyedByDefault = new HashSet<>();
+
+    public Declarations(AnnotatedMethods methods, RateLimitSettings settings) {
+        this.methods = methods;
+        this.settings = settings;
+    }
+
+    /** Declares the annotations found since the last call, and returns the names of their policies. */
+    public synchronized Set<String> declareNew() {
+        List<AnnotatedMethod> added = methods.all().stream()
+                .filter(method -> !uses.containsKey(method))
+                .toList();
+        for (AnnotatedMethod method : added) {
+            try {
+                uses.put(
+                        method,
+                        method.annotations().stream()
+                                .map(annotation -> declare(method, annotation))
+                                .toList());
+            } catch (InvalidSettingException e) {
+                throw method.mistake(e);
+            }
+        }
+        Set<String> policies = new LinkedHashSet<>();
+        for (AnnotatedMethod method : added) {
+            for (Use use : usesOf(method)) {
+                declareDefaultKey(method, use.policy());
+                policies.add(use.policy());
+            }
+        }
+        return policies;
+    }
+
+    private Use declare(AnnotatedMethod method, RateLimited annotation) {
+        String policy = settings.resolve(annotation.policy());
+        if (policy.isEmpty()) {
+            require(
+                    annotation.value().length > 0 || annotation.concurrency() != -1,
+                    "",
+                    "It has no rate, concurrency or policy.",
+                    "Write it like @RateLimited(\"10/minute\"), or name a policy.");
+            policy = newName(method);
+        }
+        settings.mention(policy);
+        List<String> key =
+                Arrays.stream(annotation.key()).map(settings::resolve).toList();
+        Map<String, List<String>> attributes = Map.of(
+                "limit", List.of(annotation.value()),
+                "key", key,
+                "algorithm", unless("", annotation.algorithm()),
+                "burst", unless("-1", String.valueOf(annotation.burst())),
+                "max-wait", unless("", annotation.maxWait()),
+                "concurrency", unless("-1", String.valueOf(annotation.concurrency())));
+        for (Map.Entry<String, List<String>> attribute : attributes.entrySet()) {
+            if (!attribute.getValue().isEmpty()) {
+                settings.declare(policy, attribute.getKey(), attribute.getValue(), method.where());
+            }
+        }
+        return new Use(policy, key, settings.resolve(annotation.cost()));
+    }
+
+    private static List<String> unless(String unset, String value) {
+        return value.equals(unset) ? List.of() : List.of(value);
+    }
+
+    private String newName(AnnotatedMethod method) {
+        String base = Names.dashed("-" + ClassUtils.getShortName(method.owner()).replaceFirst(".*\\.(?=\\D)", "") + "-"
+                + method.method().getName());
+        String name = base.isEmpty() ? "method" : base;
+        for (int n = 2; settings.hasPolicy(name); n++) {
+            name = base + "-" + n;
+        }
+        return name;
+    }
+
+    private void declareDefaultKey(AnnotatedMethod method, String policy) {
+        if (keyedByDefault.contains(policy) || (!settings.sets(policy, "key") && !settings.sets(policy, "paths"))) {
+            keyedByDefault.add(policy);
+            settings.declare(policy, "key", List.of(method.handler() ? "ip" : "global"), method.where());
+        }
+    }
+
+    synchronized List<Use> usesOf(AnnotatedMethod method) {
+        return requireNonNull(uses.get(method));
+    }
+
+    synchronized Set<AnnotatedMethod> declared() {
+        return Set.copyOf(uses.keySet());
+    }
+
+    public synchronized boolean isUsed(String policy) {
+        return uses.values().stream()
+                .flatMap(List::stream)
+                .anyMatch(use -> use.policy().equals(policy));
+    }
+}

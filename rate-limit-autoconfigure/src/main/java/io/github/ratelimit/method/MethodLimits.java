@@ -1,0 +1,142 @@
+package io.github.ratelimit.method;
+
+import static io.github.ratelimit.policy.InvalidSettingException.require;
+import static java.util.Objects.requireNonNull;
+
+import io.github.ratelimit.config.RateLimitSettings;
+import io.github.ratelimit.engine.ActiveRequest;
+import io.github.ratelimit.engine.Admission;
+import io.github.ratelimit.engine.Demand;
+import io.github.ratelimit.engine.Engine;
+import io.github.ratelimit.engine.Limiter;
+import io.github.ratelimit.engine.Refusal;
+import io.github.ratelimit.policy.Caller;
+import io.github.ratelimit.policy.InvalidSettingException;
+import io.github.ratelimit.policy.Outcome;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.function.Consumer;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.core.MethodClassKey;
+
+/** Admits calls to annotated methods. A request handler joins its request's admission; any other call stands alone. */
+public final class MethodLimits implements MethodInterceptor {
+
+    private record Limits(boolean handler, List<MethodLimit> each) {}
+
+    private static final Limits NONE = new Limits(false, List.of());
+
+    private final AnnotatedMethods methods;
+    private final Declarations declarations;
+    private final RateLimitSettings settings;
+    private final Engine engine;
+    private final Consumer<String> installer;
+    private final ActiveRequest.Finder requests;
+    private final BeanFactory beans;
+    private final ConcurrentMap<MethodClassKey, Limits> byCall = new ConcurrentHashMap<>();
+
+    /** Creates the interceptor. {@code installer} puts a policy in force whose annotation is found late. */
+    public MethodLimits(
+            AnnotatedMethods methods,
+            Declarations declarations,
+            RateLimitSettings settings,
+            Engine engine,
+            Consumer<String> installer,
+            ActiveRequest.Finder requests,
+            BeanFactory beans) {
+        this.methods = methods;
+        this.declarations = declarations;
+        this.settings = settings;
+        this.engine = engine;
+        this.installer = installer;
+        this.requests = requests;
+        this.beans = beans;
+    }
+
+    /** Checks every annotation found so far, or throws {@link ConfigurationMistake}. */
+    public void checkAll() {
+        installNew();
+        declarations.declared().forEach(this::prepare);
+    }
+
+    /** A bean's class may be unknown until it is made: its factory method can return an interface. */
+    private synchronized void installNew() {
+        declarations.declareNew().forEach(installer);
+    }
+
+    private Limits prepare(AnnotatedMethod method) {
+        try {
+            List<Declarations.Use> uses = declarations.usesOf(method);
+            require(
+                    uses.stream().map(Declarations.Use::policy).distinct().count() == uses.size(),
+                    "",
+                    "It names one policy twice, and a call is counted once for each policy.",
+                    "Keep one of the two annotations.");
+            return new Limits(
+                    method.handler(),
+                    uses.stream()
+                            .map(use -> new MethodLimit(
+                                    method, use, engine.limiter(use.policy()).policy(), settings, beans))
+                            .toList());
+        } catch (InvalidSettingException e) {
+            throw method.mistake(e);
+        }
+    }
+
+    private Limits limitsOf(MethodInvocation invocation) {
+        Class<?> beanClass = requireNonNull(invocation.getThis()).getClass();
+        MethodClassKey call = new MethodClassKey(invocation.getMethod(), beanClass);
+        Limits limits = byCall.get(call);
+        if (limits == null) {
+            AnnotatedMethod method = methods.find(invocation.getMethod(), beanClass);
+            installNew();
+            limits = method == null ? NONE : prepare(method);
+            byCall.put(call, limits);
+        }
+        return limits;
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        Limits limits = limitsOf(invocation);
+        ActiveRequest request = requests.find();
+        Caller caller = request == null ? Caller.NOBODY : request.caller();
+        List<Demand> demands = new ArrayList<>(limits.each().size());
+        for (MethodLimit limit : limits.each()) {
+            Limiter limiter = engine.limiter(limit.policy);
+            if (limiter.policy().enabled()) {
+                demands.add(limit.demand(limiter, caller, invocation.getArguments()));
+            }
+        }
+        if (request != null && limits.handler()) {
+            request.admit(demands);
+            return invocation.proceed();
+        }
+        return proceedAlone(invocation, new Admission(engine, request != null), demands);
+    }
+
+    private static @Nullable Object proceedAlone(MethodInvocation invocation, Admission admission, List<Demand> demands)
+            throws Throwable {
+        Refusal refusal = admission.admit(demands);
+        if (refusal != null) {
+            throw refusal;
+        }
+        Object result = null;
+        try {
+            result = invocation.proceed();
+            return result;
+        } finally {
+            if (result instanceof CompletionStage<?> pending) {
+                pending.whenComplete((value, failure) -> admission.close(Outcome.NONE));
+            } else {
+                admission.close(Outcome.NONE);
+            }
+        }
+    }
+}

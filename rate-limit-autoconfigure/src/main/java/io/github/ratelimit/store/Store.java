@@ -1,0 +1,30 @@
+package io.github.ratelimit.store;
+
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Limit;
+import java.util.List;
+
+/** Keeps what each key has used under each policy. Thread-safe. */
+public interface Store extends AutoCloseable {
+
+    /** Returns the way to charge a policy's keys against these limits. Limits that name one tally share it. */
+    Allowance open(String policy, List<Limit> limits);
+
+    /** Refuses the key under the policy for {@code duration}, or for longer if it is blocked already. */
+    void block(String policy, Key key, long duration);
+
+    /** Forgets the key's rates and its block, and its quotas if asked. Requests in flight keep their places. */
+    void reset(String policy, Key key, boolean includeQuota);
+
+    /** Returns the tallies held in this process: one for each key under each limit. */
+    long keysHeld();
+
+    /** Returns how often a newcomer found no room for a tally of its own. */
+    long overflows();
+
+    /** Does the store's housekeeping. Called about once a second, from one background thread. */
+    void maintain();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,50 @@
+package io.github.ratelimit.store.local;
+
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+
+/** The keys of one policy that are banned or blocked, and until when. Callers hold the key's lock. */
+final class Blocks {
+
+    private final ConcurrentMap<Long, Long> until = new ConcurrentHashMap<>();
+    private final Room room;
+
+    /** Spares the look-up under the many policies that never block anyone. */
+    private volatile boolean everUsed;
+
+    /** Blocks take up room, so a flood cannot earn bans without end. */
+    Blocks(Room room) {
+        this.room = room;
+    }
+
+    long remaining(Long digest, long now) {
+        Long end = everUsed ? until.get(digest) : null;
+        return end == null ? 0 : Math.max(0, end - now);
+    }
+
+    void add(Long digest, long end) {
+        everUsed = true;
+        if (!until.containsKey(digest)) {
+            room.changeBy(1);
+        }
+        until.merge(digest, end, Math::max);
+    }
+
+    void remove(Long digest) {
+        if (until.remove(digest) != null) {
+            room.changeBy(-1);
+        }
+    }
+
+    void sweep(Locks locks, long now) {
+        until.forEach((digest, end) -> {
+            if (end <= now) {
+                synchronized (locks.of(digest)) {
+                    if (remaining(digest, now) == 0) {
+                        remove(digest);
+                    }
+                }
+            }
+        });
+    }
+}

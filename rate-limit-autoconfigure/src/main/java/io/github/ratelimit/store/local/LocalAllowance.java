@@ -1,0 +1,88 @@
+package io.github.ratelimit.store.local;
+
+import io.github.ratelimit.RateLimitClock;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.Micros;
+import io.github.ratelimit.store.Allowance;
+import io.github.ratelimit.store.Digests;
+import io.github.ratelimit.store.Receipt;
+import java.util.function.ToLongFunction;
+
+/** Decides one policy's limits for a key, under that key's lock. */
+final class LocalAllowance implements Allowance {
+
+    private final RateLimitClock clock;
+    private final Digests digests;
+    private final Locks locks;
+    private final Blocks blocks;
+    private final Limit[] limits;
+    private final Table[] tables;
+
+    LocalAllowance(RateLimitClock clock, Digests digests, Locks locks, Blocks blocks, Limit[] limits, Table[] tables) {
+        this.clock = clock;
+        this.digests = digests;
+        this.locks = locks;
+        this.blocks = blocks;
+        this.limits = limits;
+        this.tables = tables;
+    }
+
+    @Override
+    public Receipt reserve(Key key, long cost, long patience) {
+        return decide(key, cost, patience, true);
+    }
+
+    @Override
+    public Receipt peek(Key key, long cost, long patience) {
+        return decide(key, cost, patience, false);
+    }
+
+    private Receipt decide(Key key, long cost, long patience, boolean reserving) {
+        long now = Micros.now(clock);
+        Long digest = digests.of(key);
+        Receipt receipt = new Receipt(key, now, limits.length);
+        synchronized (locks.of(digest)) {
+            receipt.block(blocks.remaining(digest, now));
+            for (int i = 0; i < limits.length; i++) {
+                Position position = tables[i].find(key, digest, limits[i], now);
+                position.judge(now, cost, patience);
+                receipt.add(i, position);
+            }
+            for (int i = 0; i < limits.length; i++) {
+                Position position = (Position) receipt.standing(i);
+                if (reserving && receipt.allowed()) {
+                    take(tables[i], position, digest, now, receipt.delay(), limits[i].weight(cost));
+                } else if (reserving) {
+                    position.refuse();
+                }
+                position.finish(now);
+            }
+        }
+        return receipt;
+    }
+
+    private static void take(Table table, Position position, Long digest, long now, long delay, long permits) {
+        position.take(now, delay, permits);
+        if (!position.tally.kept && permits > 0) {
+            table.keep(position, digest, now, permits);
+        }
+    }
+
+    @Override
+    public void adjust(Receipt receipt, ToLongFunction<Limit> change) {
+        long now = Micros.now(clock);
+        Key key = receipt.key();
+        Long digest = digests.of(key);
+        synchronized (locks.of(digest)) {
+            for (int i = 0; i < limits.length; i++) {
+                long permits = change.applyAsLong(limits[i]);
+                if (permits < 0) {
+                    tables[i].refund(key, digest, receipt.standing(i), receipt.time(), now, -permits);
+                } else if (permits > 0) {
+                    take(tables[i], tables[i].find(key, digest, limits[i], now), digest, now, 0, permits);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package io.github.ratelimit.store.local;
+
+import io.github.ratelimit.policy.Limit;
+import java.util.Arrays;
+
+/**
+ * The sliding log: slots of permits in time order, each free one period after its time.
+ *
+ * <p>Up to {@link #EXACT_UP_TO} permits, each instant has a slot. Above that a slot gathers the permits of a hundredth
+ * of the period and takes the time of its latest, so about a hundred slots serve any count, and no permit is free early.
+ *
+ * <p>The newest slot lives in fields, so a key that came once needs no array.
+ */
+final class LogTally extends Tally {
+
+    private static final long EXACT_UP_TO = 128;
+    private static final long[] NONE = {};
+
+    /** The slots before the newest, as pairs of time and permits, from index {@code from} up to {@code to}. */
+    private long[] older = NONE;
+
+    private int from;
+    private int to;
+
+    private long newestTime = Long.MIN_VALUE;
+    private long newestPermits;
+    private long newestOpened;
+    private long used;
+
+    @Override
+    void advance(Limit limit, long now) {
+        long expired = now - limit.period();
+        if (used == 0 || newestTime <= expired) {
+            older = NONE;
+            from = 0;
+            to = 0;
+            used = 0;
+            newestPermits = 0;
+            newestTime = Math.max(newestTime, now);
+            return;
+        }
+        while (from < to && older[from] <= expired) {
+            used -= older[from + 1];
+            from += 2;
+        }
+    }
+
+    @Override
+    long used(Limit limit, long now) {
+        return used;
+    }
+
+    @Override
+    long untilAtMost(Limit limit, long now, long level) {
+        long left = used;
+        for (int i = from; i < to; i += 2) {
+            left -= older[i + 1];
+            if (left <= level) {
+                return older[i] + limit.period() - now;
+            }
+        }
+        return newestTime + limit.period() - now;
+    }
+
+    @Override
+    long take(Limit limit, long now, long delay, long permits) {
+        long time = Math.max(now + delay, newestTime);
+        long added = Exact.countable(used, permits);
+        if (added == 0) {
+            return time;
+        }
+        if (newestPermits == 0) {
+            newestOpened = time;
+        } else if (time != newestTime && !gathers(limit, time - newestOpened)) {
+            closeNewest();
+            newestOpened = time;
+        }
+        newestTime = time;
+        newestPermits += added;
+        used += added;
+        return time;
+    }
+
+    private static boolean gathers(Limit limit, long age) {
+        return limit.count() > EXACT_UP_TO && age < limit.period() / 100;
+    }
+
+    private void closeNewest() {
+        if (to == older.length) {
+            int length = to - from;
+            older = Arrays.copyOfRange(older, from, to + Math.max(4, length / 4 * 2));
+            from = 0;
+            to = length;
+        }
+        older[to++] = newestTime;
+        older[to++] = newestPermits;
+        newestPermits = 0;
+    }
+
+    @Override
+    void refund(Limit limit, long now, long mark, long permits) {
+        if (used == 0 || mark <= now - limit.period() || mark > newestTime) {
+            return;
+        }
+        // The charge is in the earliest slot that is not before its mark.
+        int slot = to;
+        while (slot > from && older[slot - 2] >= mark) {
+            slot -= 2;
+        }
+        if ((slot == to ? newestTime : older[slot]) - mark > limit.period() / 100) {
+            return;
+        }
+        if (slot == to) {
+            refundNewest(now, permits);
+        } else {
+            refundOlder(slot, permits);
+        }
+    }
+
+    private void refundNewest(long now, long permits) {
+        long refunded = Math.min(permits, newestPermits);
+        used -= refunded;
+        newestPermits -= refunded;
+        if (newestPermits == 0 && from < to) {
+            newestPermits = older[--to];
+            newestTime = older[--to];
+            // When this slot opened is no longer known, so it must gather no more.
+            newestOpened = 0;
+        } else if (newestPermits == 0) {
+            newestTime = Math.min(newestTime, now);
+        }
+    }
+
+    private void refundOlder(int slot, long permits) {
+        long refunded = Math.min(permits, older[slot + 1]);
+        used -= refunded;
+        older[slot + 1] -= refunded;
+        if (older[slot + 1] == 0) {
+            System.arraycopy(older, slot + 2, older, slot, to - slot - 2);
+            to -= 2;
+        }
+    }
+
+    @Override
+    long freshAt(Limit limit) {
+        return used == 0 ? Long.MIN_VALUE : newestTime + limit.period();
+    }
+}

@@ -1,0 +1,153 @@
+package io.github.ratelimit.store.local;
+
+import io.github.ratelimit.policy.Micros;
+import io.github.ratelimit.store.Ticker;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.security.SecureRandom;
+import java.util.HashSet;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every quota count of this process, and the thread that saves them. A request only queues its tally; the thread appends
+ * the changes to the {@link QuotaFile} four times a second, and rewrites the file when most of it is outdated.
+ */
+final class QuotaLedger implements AutoCloseable {
+
+    private static final System.Logger LOG = System.getLogger(QuotaLedger.class.getName());
+    private static final long SAVE_EVERY_MILLIS = 250;
+    private static final long OUTDATED_ENTRIES_TOLERATED = 10_000;
+
+    private final ConcurrentHashMap<QuotaTally, QuotaTally> tallies = new ConcurrentHashMap<>();
+    private final Queue<QuotaTally> unsaved = new ConcurrentLinkedQueue<>();
+    private final long spreader = new SecureRandom().nextLong() | 1;
+    private final LongAdder overflows = new LongAdder();
+    private final AtomicBoolean reportedFull = new AtomicBoolean();
+    private final long maxKeys;
+    private final @Nullable QuotaFile file;
+    private final @Nullable Ticker saver;
+
+    /** Changes that could not be written, and are tried again. */
+    private final Set<QuotaTally> pending = new HashSet<>();
+
+    private boolean failing;
+    private long lastSweep;
+
+    QuotaLedger(@Nullable QuotaFile file, long maxKeys) {
+        this.maxKeys = maxKeys;
+        this.file = file;
+        if (file != null) {
+            file.read(entry -> {
+                QuotaTally tally = QuotaTally.restored(this, entry);
+                // The map would keep the earlier of two equal keys alive.
+                if (tallies.putIfAbsent(tally, tally) != null) {
+                    tallies.remove(tally);
+                    tallies.put(tally, tally);
+                }
+            });
+        }
+        this.saver = file == null ? null : new Ticker("rate-limit-quota-file", SAVE_EVERY_MILLIS, this::save);
+    }
+
+    /** Returns the tally with this digest, a new one if there is none, or null if there is no room for a new one. */
+    @Nullable
+    QuotaTally find(byte[] sha256) {
+        ByteBuffer digest = ByteBuffer.wrap(sha256);
+        QuotaTally created = new QuotaTally(this, digest.getLong(), digest.getLong());
+        QuotaTally known = tallies.get(created);
+        if (known != null) {
+            return known;
+        }
+        if (tallies.mappingCount() < maxKeys) {
+            return created;
+        }
+        overflows.increment();
+        if (!reportedFull.getAndSet(true)) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    "Quotas are held for " + maxKeys + " clients, which is"
+                            + " rate-limit.local.max-quota-keys. New clients are refused until a period ends, as a quota is never"
+                            + " shared or dropped. If this is real traffic and no flood, raise the setting.");
+        }
+        return null;
+    }
+
+    /** The digests have no secret, so the hash bins need one. */
+    int spread(long digest) {
+        return (int) ((digest * spreader) >>> 32);
+    }
+
+    void list(QuotaTally tally) {
+        tallies.put(tally, tally);
+    }
+
+    void unlist(QuotaTally tally) {
+        tallies.remove(tally);
+    }
+
+    /** Returns false if there is no file to save to. */
+    boolean saveLater(QuotaTally tally) {
+        return file != null && unsaved.add(tally);
+    }
+
+    long overflows() {
+        return overflows.sum();
+    }
+
+    void sweep(long now) {
+        if (Math.abs(now - lastSweep) >= Micros.MINUTE) {
+            lastSweep = now;
+            tallies.values().forEach(tally -> tally.unlistIfFresh(now));
+        }
+    }
+
+    synchronized void save() {
+        if (file == null) {
+            return;
+        }
+        for (QuotaTally tally = unsaved.poll(); tally != null; tally = unsaved.poll()) {
+            // Of two tallies for one key, the later is the one in use.
+            pending.remove(tally);
+            pending.add(tally);
+        }
+        try {
+            file.append(pending.stream().map(QuotaTally::takeUnsaved).iterator());
+            pending.clear();
+            if (file.isDamaged() || file.entries() > 2 * tallies.mappingCount() + OUTDATED_ENTRIES_TOLERATED) {
+                file.replace(tallies.values().stream()
+                        .map(QuotaTally::entry)
+                        .filter(entry -> entry.used() > 0)
+                        .iterator());
+            }
+            if (failing) {
+                failing = false;
+                LOG.log(
+                        System.Logger.Level.INFO,
+                        "The quota file " + file + " can be written again, and is up to date.");
+            }
+        } catch (IOException e) {
+            if (!failing) {
+                failing = true;
+                LOG.log(
+                        System.Logger.Level.ERROR,
+                        "Cannot write the quota file " + file + ": " + e.getMessage()
+                                + ". Quotas are still enforced, and are saved as soon as writing works; a restart before then loses recent use.");
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        if (saver != null && file != null) {
+            saver.close();
+            save();
+            file.close();
+        }
+    }
+}

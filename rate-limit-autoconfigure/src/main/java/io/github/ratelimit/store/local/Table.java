@@ -1,0 +1,111 @@
+package io.github.ratelimit.store.local;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.Micros;
+import io.github.ratelimit.store.Standing;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The tallies of one policy under one tally name, by key digest. Callers hold the key's lock.
+ *
+ * <p>The cache has no size bound and no expiry, because an evicted client is a forgiven client. A tally leaves only when
+ * it equals a new one. This class keeps every key; its subclasses say what happens when there is no room.
+ */
+class Table {
+
+    final Limit shape;
+    final Room room;
+    private final Cache<Long, Tally> tallies = Caffeine.newBuilder().build();
+    private final AtomicLong size = new AtomicLong();
+
+    /** No new tally starts before the time at which a dropped one expired, or a clock that steps back would free it early. */
+    private final AtomicLong droppedUntil = new AtomicLong(Long.MIN_VALUE);
+
+    private long lastSweep;
+
+    /** Creates a table for limits that have the kind and period of {@code shape}. */
+    Table(Limit shape, Room room) {
+        this.shape = shape;
+        this.room = room;
+    }
+
+    /** Returns the key's position as of {@code now}. A newcomer gets no place until it is charged. */
+    final Position find(Key key, Long digest, Limit limit, long now) {
+        Tally tally = tallies.getIfPresent(digest);
+        if (tally == null) {
+            return newcomer(key, digest, limit, Math.max(now, droppedUntil.get()));
+        }
+        tally.advance(limit, now);
+        return new Position(limit, tally);
+    }
+
+    /** Returns the position of a key that has no place, advanced to {@code now}. */
+    Position newcomer(Key key, Long digest, Limit limit, long now) {
+        Tally tally = Tally.of(limit);
+        tally.advance(limit, now);
+        return new Position(limit, tally);
+    }
+
+    /** Remembers what a newcomer was just charged. */
+    void keep(Position position, Long digest, long now, long permits) {
+        put(digest, position.tally);
+    }
+
+    void refund(Key key, Long digest, Standing charged, long chargedAt, long now, long permits) {
+        Limit limit = charged.limit();
+        Tally tally = find(key, digest, limit, now).tally;
+        tally.refund(limit, now, charged.mark(), permits);
+        dropIfFresh(digest, tally, now);
+    }
+
+    void forget(Key key, Long digest, long now) {
+        drop(digest);
+    }
+
+    final boolean hasRoom() {
+        return room.fitsOneMore(size.get());
+    }
+
+    final void put(Long digest, Tally tally) {
+        tally.kept = true;
+        tallies.put(digest, tally);
+        size.incrementAndGet();
+        room.changeBy(1);
+    }
+
+    private void drop(Long digest) {
+        Tally dropped = tallies.asMap().remove(digest);
+        if (dropped != null) {
+            dropped.kept = false;
+            size.decrementAndGet();
+            room.changeBy(-1);
+        }
+    }
+
+    private void dropIfFresh(Long digest, Tally tally, long now) {
+        long freshAt = tally.freshAt(shape);
+        if (tally.kept && freshAt <= now) {
+            if (freshAt > droppedUntil.get()) {
+                droppedUntil.accumulateAndGet(freshAt, Math::max);
+            }
+            drop(digest);
+        }
+    }
+
+    /** Drops the tallies that equal new ones. It holds a lock for one key at a time, so it stalls no request. */
+    final void sweep(Locks locks, long now) {
+        long interval = Math.max(Micros.SECOND, Math.min(shape.period() / 8, Micros.MINUTE));
+        if (Math.abs(now - lastSweep) < interval) {
+            return;
+        }
+        lastSweep = now;
+        tallies.asMap().forEach((digest, tally) -> {
+            synchronized (locks.of(digest)) {
+                dropIfFresh(digest, tally, now);
+            }
+        });
+    }
+}

@@ -1,0 +1,44 @@
+package io.github.ratelimit.store.local;
+
+import io.github.ratelimit.policy.Limit;
+
+/**
+ * What one key has used of one limit. The arithmetic is given the time and returns a wait: it never reads a clock. A
+ * tally is not thread-safe; its key's lock guards it. Time that runs backwards frees nothing.
+ */
+abstract class Tally {
+
+    /** Whether the key was refused since it was last served. */
+    boolean refusing;
+
+    /** Whether the tally has a place in its table. */
+    boolean kept;
+
+    static Tally of(Limit limit) {
+        return switch (limit.kind()) {
+            case SLIDING_LOG -> new LogTally();
+            case SLIDING_WINDOW -> new WeightedTally();
+            case FIXED_WINDOW, QUOTA -> new WindowTally();
+            case TOKEN_BUCKET, LEAKY_BUCKET -> new BucketTally();
+            case IN_FLIGHT -> new InFlightTally();
+        };
+    }
+
+    /** Frees what has expired by {@code now}. The other methods expect this to have been called with the same time. */
+    abstract void advance(Limit limit, long now);
+
+    /** Returns the permits held, rounded up. */
+    abstract long used(Limit limit, long now);
+
+    /** Returns how long until no more than {@code level} permits are held, where more than that are held now. */
+    abstract long untilAtMost(Limit limit, long now, long level);
+
+    /** Adds permits that are used after {@code delay}, and returns the mark by which to refund them. */
+    abstract long take(Limit limit, long now, long delay, long permits);
+
+    /** Gives back as much of a charge as has not expired. */
+    abstract void refund(Limit limit, long now, long mark, long permits);
+
+    /** Returns the time from which this equals a new tally. Only the period of {@code limit} is read. */
+    abstract long freshAt(Limit limit);
+}

@@ -1,0 +1,50 @@
+package io.github.ratelimit.store.local;
+
+import io.github.ratelimit.policy.Limit;
+
+/** A count that ends with its fixed window or calendar period. */
+class WindowTally extends Tally {
+
+    long end = Long.MIN_VALUE;
+    long used;
+
+    @Override
+    final void advance(Limit limit, long now) {
+        if (now >= end) {
+            set(limit.windowEnd(now), 0);
+        }
+    }
+
+    @Override
+    final long used(Limit limit, long now) {
+        return used;
+    }
+
+    @Override
+    final long untilAtMost(Limit limit, long now, long level) {
+        return end - now;
+    }
+
+    @Override
+    final long take(Limit limit, long now, long delay, long permits) {
+        set(end, used + Exact.countable(used, permits));
+        return end;
+    }
+
+    @Override
+    final void refund(Limit limit, long now, long mark, long permits) {
+        if (mark == end) {
+            set(end, Math.max(0, used - permits));
+        }
+    }
+
+    @Override
+    final long freshAt(Limit limit) {
+        return used == 0 ? Long.MIN_VALUE : end;
+    }
+
+    void set(long end, long used) {
+        this.end = end;
+        this.used = used;
+    }
+}

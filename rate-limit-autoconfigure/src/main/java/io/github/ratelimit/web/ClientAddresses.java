@@ -1,0 +1,143 @@
+package io.github.ratelimit.web;
+
+import static io.github.ratelimit.policy.InvalidSettingException.require;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.ratelimit.config.RateLimitProperties;
+import io.github.ratelimit.policy.Address;
+import io.github.ratelimit.policy.AddressRanges;
+import io.github.ratelimit.policy.Addresses;
+import io.github.ratelimit.policy.InvalidSettingException;
+import io.github.ratelimit.policy.Names;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletRequestWrapper;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.Collections;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.context.ApplicationContext;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.filter.ForwardedHeaderFilter;
+
+/** Works out a request's client address: the socket's peer, or the first hop from the right that is no trusted proxy. */
+public final class ClientAddresses {
+
+    private static final System.Logger LOG = System.getLogger(ClientAddresses.class.getName());
+    private static final boolean JETTY =
+            ClassUtils.isPresent("org.eclipse.jetty.server.Server", ClientAddresses.class.getClassLoader());
+    private static final String X_FORWARDED_FOR = "X-Forwarded-For";
+    private static final String FORWARDED = "Forwarded";
+
+    /** Set by Tomcat's RemoteIpValve when it trusted the peer and read X-Forwarded-For from the right. */
+    private static final String TOMCAT_FORWARDED = "org.apache.tomcat.request.forwarded";
+
+    /**
+     * Where a request came from.
+     *
+     * @param viaTrustedProxy whether the headers that a proxy adds can be believed
+     * @param forwarded whether the address was read from a forwarding header
+     */
+    record Source(Address address, boolean viaTrustedProxy, boolean forwarded, boolean headerIgnored) {}
+
+    private final Addresses addresses;
+    private final AddressRanges<Boolean> trusted = new AddressRanges<>();
+    private final String header;
+    private final ApplicationContext context;
+    private final SingletonSupplier<Boolean> springForwards;
+    private final AtomicBoolean reportedIgnored = new AtomicBoolean();
+
+    /** Reads the proxy settings, or throws {@link InvalidSettingException}. */
+    public ClientAddresses(RateLimitProperties properties, Addresses addresses, ApplicationContext context) {
+        this.addresses = addresses;
+        this.context = context;
+        String naming = context.getEnvironment().getProperty("server.request.header.forwarded.naming", "");
+        this.header = requireNonNullElse(
+                properties.clientIpHeader(), Names.same(naming, "rfc-7239") ? FORWARDED : X_FORWARDED_FOR);
+        this.springForwards = SingletonSupplier.of(() -> Filters.ofType(context, ForwardedHeaderFilter.class).stream()
+                .anyMatch(filter ->
+                        Boolean.FALSE.equals(new DirectFieldAccessor(filter).getPropertyValue("removeOnly"))));
+        InvalidSettingException.parseEach("trusted-proxies", properties.trustedProxies(), range -> {
+            require(
+                    !range.endsWith("/0"),
+                    "",
+                    "Trusting every address lets each caller choose its own.",
+                    "List only the networks of your proxies.");
+            trusted.add(range, true);
+            return range;
+        });
+    }
+
+    /** Says at start-up if the container's handling of forwarding headers makes the peer a trusted proxy. */
+    public void logImplicitTrust() {
+        if (springForwards.obtain() || (JETTY && JettyForwarding.isOn(context))) {
+            LOG.log(
+                    System.Logger.Level.INFO,
+                    (springForwards.obtain() ? "ForwardedHeaderFilter" : "Jetty")
+                            + " applies forwarding headers, so rate limits take the socket's peer for one trusted proxy and read "
+                            + header
+                            + " from the right. List any further proxies in rate-limit.trusted-proxies.");
+        }
+    }
+
+    Source resolve(HttpServletRequest wrapped) {
+        HttpServletRequest request = unwrap(wrapped);
+        String hiddenPeer = JETTY ? JettyForwarding.hiddenPeer(request) : null;
+        Address peer = requireNonNullElse(
+                addresses.parse(hiddenPeer != null ? hiddenPeer : String.valueOf(request.getRemoteAddr())),
+                Address.UNKNOWN);
+        // Tomcat has used up the one proxy that is trusted unasked: its answer is the caller, not a proxy.
+        boolean byTomcat = request.getAttribute(TOMCAT_FORWARDED) != null;
+        boolean peerTrusted = hiddenPeer != null || (springForwards.obtain() && !byTomcat) || isTrusted(peer);
+        if (request.getHeader(header) == null) {
+            return new Source(peer, peerTrusted || byTomcat, byTomcat, false);
+        }
+        if (!peerTrusted) {
+            reportIgnored(peer);
+            return new Source(peer, byTomcat, byTomcat, true);
+        }
+        ForwardingHeader hops =
+                new ForwardingHeader(Collections.list(request.getHeaders(header)), header.equalsIgnoreCase(FORWARDED));
+        Address client = peer;
+        for (String hop = hops.previous(); hop != null; hop = isTrusted(client) ? hops.previous() : null) {
+            Address address = addresses.parse(hop);
+            if (address == null) {
+                return new Source(client, true, true, true);
+            }
+            client = address;
+        }
+        return new Source(client, true, true, false);
+    }
+
+    /** Returns whether the address may be that of a proxy, which forwarded the request in a way that was not believed. */
+    static boolean mayBeProxied(Source source, HttpServletRequest wrapped) {
+        HttpServletRequest request = unwrap(wrapped);
+        return source.headerIgnored()
+                || (!source.forwarded()
+                        && Stream.of(X_FORWARDED_FOR, FORWARDED, "X-Real-IP")
+                                .anyMatch(name -> request.getHeader(name) != null));
+    }
+
+    private boolean isTrusted(Address address) {
+        return trusted.find(address) != null;
+    }
+
+    /** Undoes ForwardedHeaderFilter, which hides the headers and reports the leftmost address. */
+    private static HttpServletRequest unwrap(HttpServletRequest wrapped) {
+        ServletRequest request = wrapped;
+        while (request instanceof ServletRequestWrapper wrapper) {
+            request = wrapper.getRequest();
+        }
+        return (HttpServletRequest) request;
+    }
+
+    private void reportIgnored(Address peer) {
+        if (!reportedIgnored.get() && !reportedIgnored.getAndSet(true)) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    "Ignoring " + header + " from " + peer.key() + ", which is not a trusted proxy, so all of its"
+                            + " requests count as one client. If it is your proxy, add it to rate-limit.trusted-proxies. This is logged once.");
+        }
+    }
+}

@@ -1,0 +1,127 @@
+package io.github.ratelimit.web;
+
+import io.github.ratelimit.KeyResolver;
+import io.github.ratelimit.policy.Address;
+import io.github.ratelimit.policy.Caller;
+import io.github.ratelimit.policy.KeyPart;
+import jakarta.servlet.http.Cookie;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.util.CollectionUtils;
+import org.springframework.util.StringUtils;
+import org.springframework.web.util.WebUtils;
+
+/** Reads key parts from a request. Whatever is malformed is missing, and so falls back to the client address. */
+final class HttpCaller implements Caller {
+
+    private static final System.Logger LOG = System.getLogger(HttpCaller.class.getName());
+    private static final String BEARER = "Bearer ";
+    private static final String UNKNOWN_ROUTE = "unknown";
+    private static final Set<String> METHODS = Set.of("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS");
+
+    private final WebLimits web;
+    private final LimitedRequest limited;
+    private final HttpServletRequest request;
+    private final boolean atHandler;
+
+    /** Reads {@code request}, as the current filter or handler sees it. At a handler, Spring MVC has routed it. */
+    HttpCaller(WebLimits web, LimitedRequest limited, HttpServletRequest request, boolean atHandler) {
+        this.web = web;
+        this.limited = limited;
+        this.request = request;
+        this.atHandler = atHandler;
+    }
+
+    @Override
+    public @Nullable String value(KeyPart part) {
+        try {
+            String value = read(part);
+            return value == null || value.isEmpty() ? null : value;
+        } catch (RuntimeException e) {
+            if (part.source() == KeyPart.Source.BEAN && web.failedResolvers.add(part.name())) {
+                // Not the exception's message, which may quote a credential.
+                LOG.log(
+                        System.Logger.Level.WARNING,
+                        "The KeyResolver '" + part.name() + "' threw "
+                                + e.getClass().getName()
+                                + ". Such requests are counted by client address. This is logged once.");
+            }
+            return null;
+        }
+    }
+
+    private @Nullable String read(KeyPart part) {
+        return switch (part.source()) {
+            case API_KEY -> request.getHeader(web.properties.apiKeyHeader());
+            case USER -> SpringSecurity.user(request);
+            case TOKEN -> bearerToken();
+            case CLAIM -> SpringSecurity.claim(request, part.name());
+            case ENDPOINT -> endpoint();
+            case HEADER -> request.getHeader(part.name());
+            case COOKIE -> cookie(part.name());
+            case PARAM -> request.getParameter(part.name());
+            case PATH ->
+                request.getAttribute("org.springframework.web.servlet.HandlerMapping.uriTemplateVariables")
+                                instanceof Map<?, ?> variables
+                        ? (String) variables.get(part.name())
+                        : null;
+            case BEAN -> web.context.getBean(part.name(), KeyResolver.class).resolve(request);
+            case IP, CLIENT, GLOBAL, EXPRESSION -> null;
+        };
+    }
+
+    private @Nullable String bearerToken() {
+        String header = request.getHeader(HttpHeaders.AUTHORIZATION);
+        // Decoders ignore base64 padding, so it must not make a new token.
+        return StringUtils.startsWithIgnoreCase(header, BEARER)
+                ? StringUtils.trimTrailingCharacter(
+                        header.substring(BEARER.length()).strip(), '=')
+                : null;
+    }
+
+    private @Nullable String cookie(String name) {
+        Cookie cookie = WebUtils.getCookie(request, name);
+        return cookie == null ? null : cookie.getValue();
+    }
+
+    private String endpoint() {
+        Object template = atHandler
+                ? request.getAttribute("org.springframework.web.servlet.HandlerMapping.bestMatchingPattern")
+                : web.mvc.find(request).template();
+        // Static resources claim every path that nothing else does.
+        if (template == null || template.equals("/**")) {
+            return UNKNOWN_ROUTE;
+        }
+        String method = request.getMethod().equals("HEAD") ? "GET" : request.getMethod();
+        return (METHODS.contains(method) ? method : "OTHER") + " " + template;
+    }
+
+    @Override
+    public Address address() {
+        return limited.source().address();
+    }
+
+    @Override
+    public boolean mayBeProxied() {
+        return ClientAddresses.mayBeProxied(limited.source(), request);
+    }
+
+    @Override
+    public boolean hasRole(String role) {
+        return SpringSecurity.hasRole(request, role);
+    }
+
+    @Override
+    public @Nullable String country() {
+        String header = web.properties.regionHeader();
+        if (header == null || !limited.source().viaTrustedProxy()) {
+            return null;
+        }
+        // A proxy that appends its line leaves the caller's own in front.
+        return CollectionUtils.lastElement(Collections.list(request.getHeaders(header)));
+    }
+}

@@ -1,0 +1,231 @@
+package io.github.ratelimit.web;
+
+import io.github.ratelimit.engine.ActiveRequest;
+import io.github.ratelimit.engine.Admission;
+import io.github.ratelimit.engine.Demand;
+import io.github.ratelimit.engine.Refusal;
+import io.github.ratelimit.policy.Caller;
+import io.github.ratelimit.policy.Outcome;
+import io.github.ratelimit.policy.Policy;
+import io.github.ratelimit.policy.Stage;
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.server.PathContainer;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
+import org.springframework.web.cors.CorsUtils;
+
+/** One request's way through the policies, over all of its dispatches: it owns the {@link Admission} until the response is complete. */
+final class LimitedRequest {
+
+    static final String ATTRIBUTE = LimitedRequest.class.getName();
+
+    private final WebLimits web;
+    private final HttpServletRequest request;
+    private final HttpServletResponse response;
+    private final PolicyRoutes routes;
+    private final Admission admission;
+    private final List<PathContainer> asked;
+    private final boolean excluded;
+
+    /** A preflight or a health probe. */
+    private final boolean routine;
+
+    private ClientAddresses.@Nullable Source source;
+
+    /** The policies of the current dispatch, for the filter behind authentication. */
+    private List<PolicyRoutes.Hit> hits = List.of();
+
+    private boolean watchesLogin;
+    private @Nullable Object earlierLoginFailure;
+    private volatile boolean loginFailed;
+    private boolean listening;
+
+    LimitedRequest(WebLimits web, HttpServletRequest request, HttpServletResponse response) {
+        this.web = web;
+        this.request = request;
+        this.response = response;
+        this.routes = web.routes();
+        this.admission = new Admission(web.engine, true);
+        this.asked = RequestPaths.of(request);
+        this.excluded = routes.excluded.matchesAll(asked);
+        this.routine = CorsUtils.isPreFlightRequest(request) || routes.probes.matchesAll(asked);
+        request.setAttribute(ATTRIBUTE, this);
+    }
+
+    static @Nullable LimitedRequest of(ServletRequest request) {
+        return (LimitedRequest) request.getAttribute(ATTRIBUTE);
+    }
+
+    static @Nullable LimitedRequest ofThisThread() {
+        return RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes
+                ? of(attributes.getRequest())
+                : null;
+    }
+
+    ClientAddresses.Source source() {
+        if (source == null) {
+            source = web.addresses.resolve(request);
+        }
+        return source;
+    }
+
+    /** Finds the policies of this dispatch, and meets those that run ahead of authentication. */
+    @Nullable
+    Refusal admitBeforeAuthentication(HttpServletRequest dispatched) {
+        hits = excluded || admission.wasRefused() || admission.isClosed() ? List.of() : match(dispatched);
+        if (hits.isEmpty()) {
+            return null;
+        }
+        Caller caller = new HttpCaller(web, this, dispatched, false);
+        List<Demand> matched = new ArrayList<>(hits.size());
+        List<Demand> early = new ArrayList<>(hits.size());
+        for (PolicyRoutes.Hit hit : hits) {
+            Demand demand = hit.demand(caller);
+            matched.add(demand);
+            if (hit.limiter().stage() == Stage.BEFORE_AUTH) {
+                early.add(demand);
+            }
+            watchLoginFor(hit.limiter().policy());
+        }
+        return told(admission.admitAheadOfAuthentication(early, matched));
+    }
+
+    private List<PolicyRoutes.Hit> match(HttpServletRequest dispatched) {
+        if (routine && dispatched.getHeader(HttpHeaders.AUTHORIZATION) == null) {
+            return List.of();
+        }
+        boolean first = dispatched.getDispatcherType() == DispatcherType.REQUEST;
+        List<PolicyRoutes.Hit> found =
+                routes.match(dispatched.getMethod(), first ? asked : RequestPaths.of(dispatched), asked);
+        // Spring Security checks a password on any path, so a health check must not be a place to guess for free.
+        return routine
+                ? found.stream()
+                        .filter(hit -> hit.limiter().policy().countsOnlyFailures())
+                        .toList()
+                : found;
+    }
+
+    /** Meets the policies of this dispatch that need to know the user. */
+    @Nullable
+    Refusal admitAfterAuthentication(HttpServletRequest authenticated) {
+        boolean mayBeBlocked = web.engine.identifiesUsers();
+        List<Demand> late = null;
+        for (PolicyRoutes.Hit hit : hits) {
+            if (hit.limiter().stage() == Stage.AFTER_AUTH) {
+                late = late != null ? late : new ArrayList<>(hits.size());
+                late.add(hit.demand(new HttpCaller(web, this, authenticated, false)));
+            }
+        }
+        Refusal refusal = late == null ? null : told(admission.admit(late));
+        if (refusal == null && mayBeBlocked) {
+            Caller caller = new HttpCaller(web, this, authenticated, false);
+            return admission.refuseIfBlocked(hits.stream()
+                    .filter(hit -> hit.limiter().stage() == Stage.BEFORE_AUTH)
+                    .map(hit -> hit.demand(caller))
+                    .toList());
+        }
+        return refusal;
+    }
+
+    /** Returns this request as a handler sees it. */
+    ActiveRequest atHandler(HttpServletRequest routed) {
+        Caller caller = new HttpCaller(web, this, routed, true);
+        return new ActiveRequest() {
+            @Override
+            public Caller caller() {
+                return caller;
+            }
+
+            @Override
+            public void admit(List<Demand> demands) {
+                Refusal refusal = excluded || routine || admission.isClosed() ? null : told(admission.admit(demands));
+                if (refusal != null) {
+                    throw refusal;
+                }
+            }
+        };
+    }
+
+    private @Nullable Refusal told(@Nullable Refusal refusal) {
+        if (refusal == null) {
+            writeHeaders();
+        }
+        return refusal;
+    }
+
+    void writeHeaders() {
+        if (!admission.wasRefused()) {
+            web.headers.write(request, response, admission.readings());
+        }
+    }
+
+    /** Returns a policy's demand on this request, whether or not the policy covers it. */
+    Demand demand(String policy, HttpServletRequest routed) {
+        return web.engine.limiter(policy).demand(new HttpCaller(web, this, routed, true));
+    }
+
+    Admission admission() {
+        return admission;
+    }
+
+    /** An authentication manager that publishes no events still leaves its exception in the session. */
+    private void watchLoginFor(Policy policy) {
+        if (policy.countsFailedLogins() && !watchesLogin) {
+            watchesLogin = true;
+            earlierLoginFailure = SpringSecurity.lastLoginFailure(request);
+        }
+    }
+
+    void loginFailed() {
+        loginFailed = true;
+    }
+
+    /** Closes the admission at the end of a dispatch, unless the response is still to come. */
+    void dispatchEnded(HttpServletRequest dispatched, boolean threw) {
+        if (watchesLogin && dispatched.getDispatcherType() == DispatcherType.REQUEST) {
+            Object failure = SpringSecurity.lastLoginFailure(request);
+            loginFailed |= failure != null && failure != earlierLoginFailure;
+        }
+        if (!dispatched.isAsyncStarted()) {
+            close(threw);
+        } else if (!listening) {
+            listening = true;
+            dispatched.getAsyncContext().addListener(new Completion());
+        }
+    }
+
+    void close(boolean threw) {
+        int status = response.getStatus();
+        // The container turns an exception into a 500, unless an answer was already given.
+        admission.close(new Outcome(threw && status < 400 && !response.isCommitted() ? 500 : status, loginFailed));
+    }
+
+    /** The container completes every asynchronous request, also after a timeout, an error or a caller who hung up. */
+    private final class Completion implements AsyncListener {
+
+        @Override
+        public void onComplete(AsyncEvent event) {
+            close(false);
+        }
+
+        @Override
+        public void onStartAsync(AsyncEvent event) {
+            event.getAsyncContext().addListener(this);
+        }
+
+        @Override
+        public void onTimeout(AsyncEvent event) {}
+
+        @Override
+        public void onError(AsyncEvent event) {}
+    }
+}

@@ -1,0 +1,94 @@
+package io.github.ratelimit.web;
+
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.annotation.AnnotationAwareOrderComparator;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.cors.CorsConfiguration;
+import org.springframework.web.cors.CorsConfigurationSource;
+import org.springframework.web.servlet.HandlerExecutionChain;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.HandlerMapping;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
+import org.springframework.web.util.ServletRequestPathUtils;
+import org.springframework.web.util.pattern.PathPatternParser;
+
+/** Asks Spring MVC how it would serve a request, before the request gets there. */
+final class MvcRoutes {
+
+    private static final boolean PRESENT =
+            ClassUtils.isPresent("org.springframework.web.servlet.DispatcherServlet", MvcRoutes.class.getClassLoader());
+
+    /** A route's template and CORS settings; each is null if there is none. */
+    record Route(@Nullable String template, @Nullable CorsConfiguration cors) {
+        static final Route UNKNOWN = new Route(null, null);
+    }
+
+    private final SingletonSupplier<Optional<Mappings>> mappings;
+
+    MvcRoutes(ApplicationContext context) {
+        // Filters are made before Spring MVC is.
+        this.mappings = SingletonSupplier.of(() -> PRESENT ? Optional.of(new Mappings(context)) : Optional.empty());
+    }
+
+    Route find(HttpServletRequest request) {
+        return mappings.obtain().map(all -> all.find(request)).orElse(Route.UNKNOWN);
+    }
+
+    /** Returns the parser that the application's own patterns go through, which may ignore case. */
+    PathPatternParser parser() {
+        return mappings.obtain().flatMap(Mappings::parser).orElse(PathPatternParser.defaultInstance);
+    }
+
+    private static final class Mappings {
+
+        private final List<HandlerMapping> inOrder;
+
+        Mappings(ApplicationContext context) {
+            inOrder =
+                    new ArrayList<>(context.getBeansOfType(HandlerMapping.class).values());
+            AnnotationAwareOrderComparator.sort(inOrder);
+        }
+
+        Optional<PathPatternParser> parser() {
+            return inOrder.stream()
+                    .filter(RequestMappingHandlerMapping.class::isInstance)
+                    .map(mapping -> ((RequestMappingHandlerMapping) mapping).getPatternParser())
+                    .filter(Objects::nonNull)
+                    .findFirst();
+        }
+
+        Route find(HttpServletRequest original) {
+            HttpServletRequest request = new ScratchRequest(original);
+            try {
+                ServletRequestPathUtils.parseAndCache(request);
+                for (HandlerMapping mapping : inOrder) {
+                    HandlerExecutionChain chain = mapping.getHandler(request);
+                    if (chain != null) {
+                        return new Route(
+                                (String) request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE),
+                                cors(chain, request));
+                    }
+                }
+                return Route.UNKNOWN;
+            } catch (Exception wrongMethodOrMediaType) {
+                return Route.UNKNOWN;
+            }
+        }
+
+        private static @Nullable CorsConfiguration cors(HandlerExecutionChain chain, HttpServletRequest request) {
+            for (HandlerInterceptor interceptor : chain.getInterceptorList()) {
+                if (interceptor instanceof CorsConfigurationSource source) {
+                    return source.getCorsConfiguration(request);
+                }
+            }
+            return null;
+        }
+    }
+}

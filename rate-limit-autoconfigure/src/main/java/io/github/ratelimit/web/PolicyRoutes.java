@@ -1,0 +1,105 @@
+package io.github.ratelimit.web;
+
+import io.github.ratelimit.engine.Demand;
+import io.github.ratelimit.engine.Limiter;
+import io.github.ratelimit.policy.Caller;
+import io.github.ratelimit.policy.KeyPart;
+import io.github.ratelimit.policy.Policy;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+import org.springframework.web.util.pattern.PathPattern;
+import org.springframework.web.util.pattern.PathPatternParser;
+
+/** Finds the policies whose paths and methods cover a request. Built for one set of policies, and immutable. */
+final class PolicyRoutes {
+
+    private record Entry(int order, Limiter limiter, PathPattern pattern, PathPatterns exclude) {}
+
+    /** A policy that covers a request, with the pattern and the path by which it does. */
+    record Hit(Limiter limiter, PathPattern pattern, PathContainer path) {
+
+        Demand demand(Caller caller) {
+            return limiter.demand(
+                    limiter.policy().key().usesPath() ? caller.with(KeyPart.Source.PATH, this::variable) : caller);
+        }
+
+        private @Nullable String variable(KeyPart part) {
+            PathPattern.PathMatchInfo match = pattern.matchAndExtract(path);
+            return match == null ? null : match.getUriVariables().get(part.name());
+        }
+    }
+
+    final Map<String, Limiter> limiters;
+    final PathPatterns excluded;
+    final PathPatterns probes;
+    private final PathIndex<Entry> index = new PathIndex<>();
+
+    PolicyRoutes(
+            Map<String, Limiter> limiters,
+            @Nullable List<String> excluded,
+            List<String> probes,
+            PathPatternParser parser) {
+        this.limiters = limiters;
+        this.excluded = new PathPatterns("exclude", excluded, parser);
+        this.probes = new PathPatterns("", probes, parser);
+        int order = 0;
+        for (Limiter limiter : limiters.values()) {
+            Policy policy = limiter.policy();
+            PathPatterns exclude = new PathPatterns("exclude", policy.exclude(), parser);
+            for (PathPattern pattern :
+                    new PathPatterns("paths", policy.enabled() ? policy.paths() : null, parser).patterns()) {
+                index.add(pattern, new Entry(order++, limiter, pattern, exclude));
+            }
+        }
+    }
+
+    /**
+     * Returns the policies that cover a dispatch, in the order in which they were written.
+     *
+     * @param asked the paths that the caller asked for; a policy that excludes those leaves a forward alone too
+     */
+    List<Hit> match(String method, List<PathContainer> paths, List<PathContainer> asked) {
+        List<Hit> hits = new ArrayList<>(2);
+        for (PathContainer path : paths) {
+            List<Entry> candidates = new ArrayList<>(4);
+            index.collect(path, candidates);
+            if (candidates.size() > 1) {
+                candidates.sort(Comparator.comparingInt(Entry::order));
+            }
+            for (Entry entry : candidates) {
+                PathContainer matched = matchedForm(entry.pattern(), path);
+                if (matched != null
+                        && entry.limiter().policy().coversMethod(method)
+                        && !entry.exclude().matches(path)
+                        && !entry.exclude().matchesAll(asked)
+                        && !contains(hits, entry.limiter())) {
+                    hits.add(new Hit(entry.limiter(), entry.pattern(), matched));
+                }
+            }
+        }
+        return hits;
+    }
+
+    /** Applications often serve {@code /login/} as {@code /login}, through a later filter, so a last slash is no way out. */
+    private static @Nullable PathContainer matchedForm(PathPattern pattern, PathContainer path) {
+        if (pattern.matches(path)) {
+            return path;
+        }
+        int size = path.elements().size();
+        PathContainer bare = size > 1 && path.value().endsWith("/") ? path.subPath(0, size - 1) : null;
+        return bare != null && pattern.matches(bare) ? bare : null;
+    }
+
+    private static boolean contains(List<Hit> hits, Limiter limiter) {
+        for (Hit hit : hits) {
+            if (hit.limiter() == limiter) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

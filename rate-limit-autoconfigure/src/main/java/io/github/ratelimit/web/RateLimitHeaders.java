@@ -1,0 +1,159 @@
+package io.github.ratelimit.web;
+
+import io.github.ratelimit.config.RateLimitProperties;
+import io.github.ratelimit.engine.Reading;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.Micros;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.util.List;
+import org.springframework.http.HttpHeaders;
+
+/** Writes the three families of rate limit headers, and lets a browser's script read them. */
+final class RateLimitHeaders {
+
+    private static final String POLICY = "RateLimit-Policy";
+    private static final String STANDING = "RateLimit";
+    private static final String LIMIT = "RateLimit-Limit";
+    private static final String REMAINING = "RateLimit-Remaining";
+    private static final String RESET = "RateLimit-Reset";
+    private static final String X_LIMIT = "X-RateLimit-Limit";
+    private static final String X_REMAINING = "X-RateLimit-Remaining";
+    private static final String X_RESET = "X-RateLimit-Reset";
+    private static final String NEAR_LIMIT = "X-RateLimit-NearLimit";
+    private static final String EXPOSE = HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS;
+
+    private final boolean ietf;
+    private final boolean plain;
+    private final boolean prefixed;
+    private final String exposed;
+
+    RateLimitHeaders(List<RateLimitProperties.HeaderFamily> families) {
+        boolean all = families.contains(RateLimitProperties.HeaderFamily.ALL);
+        this.ietf = all || families.contains(RateLimitProperties.HeaderFamily.IETF);
+        this.plain = all || families.contains(RateLimitProperties.HeaderFamily.RATELIMIT);
+        this.prefixed = all || families.contains(RateLimitProperties.HeaderFamily.X_RATELIMIT);
+        this.exposed = HttpHeaders.RETRY_AFTER
+                + names(ietf, STANDING, POLICY)
+                + names(plain, LIMIT, REMAINING, RESET)
+                + names(prefixed, X_LIMIT, X_REMAINING, X_RESET)
+                + names(any(), NEAR_LIMIT);
+    }
+
+    private static String names(boolean sent, String... names) {
+        return sent ? ", " + String.join(", ", names) : "";
+    }
+
+    private boolean any() {
+        return ietf || plain || prefixed;
+    }
+
+    /** Sets the fields, in place of those that an earlier step set. */
+    void write(HttpServletRequest request, HttpServletResponse response, List<Reading> readings) {
+        if (readings.isEmpty() || !any()) {
+            return;
+        }
+        Reading tightest = readings.get(0);
+        boolean near = false;
+        String policies = null;
+        String standings = null;
+        for (Reading reading : readings) {
+            tightest = isTighter(reading, tightest) ? reading : tightest;
+            near |= reading.near();
+            if (ietf) {
+                policies = policies == null ? policyItem(reading) : policies + ", " + policyItem(reading);
+                standings = standings == null ? standingItem(reading) : standings + ", " + standingItem(reading);
+            }
+        }
+        if (ietf) {
+            response.setHeader(POLICY, policies);
+            response.setHeader(STANDING, standings);
+        }
+        writeSingleValues(response, tightest);
+        if (near) {
+            response.setHeader(NEAR_LIMIT, "true");
+        }
+        expose(request, response);
+    }
+
+    private static boolean isTighter(Reading one, Reading other) {
+        if (one.violated() != other.violated()) {
+            return one.violated();
+        }
+        return (one.violated() || one.remaining() == other.remaining())
+                ? one.resetIn() > other.resetIn()
+                : one.remaining() < other.remaining();
+    }
+
+    private void writeSingleValues(HttpServletResponse response, Reading reading) {
+        String limit = Long.toString(reading.limit().shown());
+        String remaining = Long.toString(reading.remaining());
+        boolean resets = reading.resetIn() != Micros.NEVER;
+        if (plain) {
+            response.setHeader(LIMIT, limit);
+            response.setHeader(REMAINING, remaining);
+            if (resets) {
+                response.setHeader(RESET, Long.toString(Micros.toSecondsRoundedUp(reading.resetIn())));
+            }
+        }
+        if (prefixed) {
+            response.setHeader(X_LIMIT, limit);
+            response.setHeader(X_REMAINING, remaining);
+            if (resets) {
+                response.setHeader(
+                        X_RESET, Long.toString(Micros.toSecondsRoundedUp(reading.time() + reading.resetIn())));
+            }
+        }
+    }
+
+    /** Names are letters, digits and hyphens, so they need no escaping. */
+    private static String policyItem(Reading reading) {
+        Limit limit = reading.limit();
+        if (limit.kind() == Limit.Kind.IN_FLIGHT) {
+            return "\"" + limit.name() + "\";q=" + limit.count() + ";qu=\"concurrent-requests\"";
+        }
+        long period = limit.calendar() != null ? limit.calendar().length(reading.time()) : limit.period();
+        if (period % Micros.SECOND != 0) {
+            return "\"" + limit.name() + "\";q=" + limit.count();
+        }
+        return "\"" + limit.name() + "\";q=" + limit.count() + ";w=" + period / Micros.SECOND;
+    }
+
+    /** Revision 12 of the draft says {@code a} and {@code w}; revisions 10 and 11 say {@code r} and {@code t}. */
+    private static String standingItem(Reading reading) {
+        long left = reading.remaining();
+        if (reading.resetIn() == Micros.NEVER || reading.limit().kind() == Limit.Kind.IN_FLIGHT) {
+            return "\"" + reading.limit().name() + "\";a=" + left + ";r=" + left;
+        }
+        long seconds = Micros.toSecondsRoundedUp(reading.resetIn());
+        return "\"" + reading.limit().name() + "\";a=" + left + ";w=" + seconds + ";r=" + left + ";t=" + seconds;
+    }
+
+    /** Lists the fields for cross-origin scripts. That grants nothing unless the application allows the origin. */
+    void expose(HttpServletRequest request, HttpServletResponse response) {
+        if (request.getHeader(HttpHeaders.ORIGIN) != null && !isExposed(response)) {
+            response.addHeader(EXPOSE, exposed);
+        }
+    }
+
+    private boolean isExposed(HttpServletResponse response) {
+        return response.getHeaders(EXPOSE).contains(exposed);
+    }
+
+    /** Returns a response on which the application's own list of exposed headers does not replace ours. */
+    HttpServletResponse keepExposed(HttpServletRequest request, HttpServletResponse response) {
+        if (request.getHeader(HttpHeaders.ORIGIN) == null || !isExposed(response)) {
+            return response;
+        }
+        return new HttpServletResponseWrapper(response) {
+            @Override
+            public void setHeader(String name, String value) {
+                super.setHeader(name, value);
+                if (EXPOSE.equalsIgnoreCase(name)) {
+                    expose(request, response);
+                }
+            }
+        };
+    }
+}
