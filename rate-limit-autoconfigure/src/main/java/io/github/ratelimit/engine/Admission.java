@@ -300,6 +300,11 @@ public final class Admission {
         return null;
     }
 
+    /** Returns whether the call holds something that only its end gives back. */
+    public boolean holdsPlaces() {
+        return charges.stream().anyMatch(charge -> charge.tier.holdsPlaces);
+    }
+
     public boolean wasRefused() {
         return refused;
     }
@@ -310,11 +315,8 @@ public final class Admission {
 
     /** Frees the call's places, and gives back the permits that its outcome does not keep. Later calls do nothing. */
     public void close(Outcome outcome) {
-        synchronized (this) {
-            if (closed) {
-                return;
-            }
-            closed = true;
+        if (!markClosed()) {
+            return;
         }
         for (Charge charge : charges) {
             if (refused) {
@@ -327,5 +329,18 @@ public final class Admission {
             }
         }
         credentials.forEach(credential -> credential.close(outcome));
+    }
+
+    /** Closes a call whose outcome will never be known: its places come free, and its permits stay spent. */
+    public void leave() {
+        if (markClosed()) {
+            charges.forEach(Charge::keep);
+        }
+    }
+
+    private synchronized boolean markClosed() {
+        boolean wasOpen = !closed;
+        closed = true;
+        return wasOpen;
     }
 }

@@ -25,7 +25,7 @@ import org.springframework.web.filter.ForwardedHeaderFilter;
 public final class ClientAddresses {
 
     private static final System.Logger LOG = System.getLogger(ClientAddresses.class.getName());
-    private static final boolean JETTY =
+    static final boolean JETTY =
             ClassUtils.isPresent("org.eclipse.jetty.server.Server", ClientAddresses.class.getClassLoader());
     private static final String X_FORWARDED_FOR = "X-Forwarded-For";
     private static final String FORWARDED = "Forwarded";
@@ -71,7 +71,7 @@ public final class ClientAddresses {
 
     /** Says at start-up if the container's handling of forwarding headers makes the peer a trusted proxy. */
     public void logImplicitTrust() {
-        if (springForwards.obtain() || (JETTY && JettyForwarding.isOn(context))) {
+        if (springForwards.obtain() || (JETTY && Jetty.forwardsIn(context))) {
             LOG.log(
                     System.Logger.Level.INFO,
                     (springForwards.obtain() ? "ForwardedHeaderFilter" : "Jetty")
@@ -83,7 +83,7 @@ public final class ClientAddresses {
 
     Source resolve(HttpServletRequest wrapped) {
         HttpServletRequest request = unwrap(wrapped);
-        String hiddenPeer = JETTY ? JettyForwarding.hiddenPeer(request) : null;
+        String hiddenPeer = JETTY ? Jetty.hiddenPeer(request) : null;
         Address peer = requireNonNullElse(
                 addresses.parse(hiddenPeer != null ? hiddenPeer : String.valueOf(request.getRemoteAddr())),
                 Address.UNKNOWN);
@@ -124,7 +124,7 @@ public final class ClientAddresses {
     }
 
     /** Undoes ForwardedHeaderFilter, which hides the headers and reports the leftmost address. */
-    private static HttpServletRequest unwrap(HttpServletRequest wrapped) {
+    static HttpServletRequest unwrap(HttpServletRequest wrapped) {
         ServletRequest request = wrapped;
         while (request instanceof ServletRequestWrapper wrapper) {
             request = wrapper.getRequest();

@@ -63,7 +63,7 @@ final class HttpCaller implements Caller {
             case ENDPOINT -> endpoint();
             case HEADER -> request.getHeader(part.name());
             case COOKIE -> cookie(part.name());
-            case PARAM -> request.getParameter(part.name());
+            case PARAM -> parameter(part.name());
             case PATH ->
                 request.getAttribute("org.springframework.web.servlet.HandlerMapping.uriTemplateVariables")
                                 instanceof Map<?, ?> variables
@@ -81,6 +81,15 @@ final class HttpCaller implements Caller {
                 ? StringUtils.trimTrailingCharacter(
                         header.substring(BEARER.length()).strip(), '=')
                 : null;
+    }
+
+    private @Nullable String parameter(String name) {
+        try {
+            return request.getParameter(name);
+        } catch (RuntimeException malformed) {
+            // Tomcat throws only once, and then gives the application the fields that it could read.
+            return request.getParameter(name);
+        }
     }
 
     private @Nullable String cookie(String name) {

@@ -48,6 +48,7 @@ final class LimitedRequest {
     private @Nullable Object earlierLoginFailure;
     private volatile boolean loginFailed;
     private boolean listening;
+    private boolean watchesWrites;
 
     LimitedRequest(WebLimits web, HttpServletRequest request, HttpServletResponse response) {
         this.web = web;
@@ -158,6 +159,10 @@ final class LimitedRequest {
     private @Nullable Refusal told(@Nullable Refusal refusal) {
         if (refusal == null) {
             writeHeaders();
+            if (ClientAddresses.JETTY && !watchesWrites && admission.holdsPlaces()) {
+                watchesWrites = true;
+                Jetty.onWriteFailure(ClientAddresses.unwrap(request), admission::leave);
+            }
         }
         return refusal;
     }
@@ -214,6 +219,7 @@ final class LimitedRequest {
 
         @Override
         public void onComplete(AsyncEvent event) {
+
             close(false);
         }
 

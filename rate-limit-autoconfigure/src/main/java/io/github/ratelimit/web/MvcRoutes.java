@@ -3,7 +3,6 @@ package io.github.ratelimit.web;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
@@ -15,7 +14,6 @@ import org.springframework.web.cors.CorsConfigurationSource;
 import org.springframework.web.servlet.HandlerExecutionChain;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.HandlerMapping;
-import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
 import org.springframework.web.util.pattern.PathPatternParser;
 
@@ -30,9 +28,13 @@ final class MvcRoutes {
         static final Route UNKNOWN = new Route(null, null);
     }
 
+    private static final String PARSER_BEAN = "mvcPatternParser";
+
+    private final ApplicationContext context;
     private final SingletonSupplier<Optional<Mappings>> mappings;
 
     MvcRoutes(ApplicationContext context) {
+        this.context = context;
         // Filters are made before Spring MVC is.
         this.mappings = SingletonSupplier.of(() -> PRESENT ? Optional.of(new Mappings(context)) : Optional.empty());
     }
@@ -43,7 +45,9 @@ final class MvcRoutes {
 
     /** Returns the parser that the application's own patterns go through, which may ignore case. */
     PathPatternParser parser() {
-        return mappings.obtain().flatMap(Mappings::parser).orElse(PathPatternParser.defaultInstance);
+        return context.containsBean(PARSER_BEAN)
+                ? context.getBean(PARSER_BEAN, PathPatternParser.class)
+                : PathPatternParser.defaultInstance;
     }
 
     private static final class Mappings {
@@ -54,14 +58,6 @@ final class MvcRoutes {
             inOrder =
                     new ArrayList<>(context.getBeansOfType(HandlerMapping.class).values());
             AnnotationAwareOrderComparator.sort(inOrder);
-        }
-
-        Optional<PathPatternParser> parser() {
-            return inOrder.stream()
-                    .filter(RequestMappingHandlerMapping.class::isInstance)
-                    .map(mapping -> ((RequestMappingHandlerMapping) mapping).getPatternParser())
-                    .filter(Objects::nonNull)
-                    .findFirst();
         }
 
         Route find(HttpServletRequest original) {

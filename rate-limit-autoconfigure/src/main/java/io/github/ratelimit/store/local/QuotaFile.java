@@ -124,7 +124,9 @@ public class QuotaFile implements AutoCloseable {
     /** Adds entries and forces them to disk. After a failure, the next call writes over what this one left. */
     void append(Iterator<Entry> entries) throws IOException {
         if (entries.hasNext()) {
-            length = write(path, Files.exists(path) ? length : 0, entries);
+            boolean deleted = length > 0 && Files.notExists(path);
+            damaged |= deleted;
+            length = write(path, deleted ? 0 : length, entries);
         }
     }
 

@@ -18,7 +18,8 @@ class Table {
 
     final Limit shape;
     final Room room;
-    private final Cache<Long, Tally> tallies = Caffeine.newBuilder().build();
+    private final Cache<Long, Tally> tallies =
+            Caffeine.newBuilder().executor(Runnable::run).build();
     private final AtomicLong size = new AtomicLong();
 
     /** No new tally starts before the time at which a dropped one expired, or a clock that steps back would free it early. */

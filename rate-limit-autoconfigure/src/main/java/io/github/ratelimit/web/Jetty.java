@@ -3,20 +3,24 @@ package io.github.ratelimit.web;
 import jakarta.servlet.http.HttpServletRequest;
 import java.lang.reflect.Method;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Optional;
+import org.eclipse.jetty.http.MetaData;
 import org.eclipse.jetty.server.ConnectionMetaData;
 import org.eclipse.jetty.server.ForwardedRequestCustomizer;
 import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpStream;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.util.Callback;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Sees past Jetty's handling of forwarding headers, which reports the leftmost address: the one that the caller chose. */
-final class JettyForwarding {
+/** What Jetty does differently, and the servlet API does not show. Used only if Jetty is on the class path. */
+final class Jetty {
 
     /** The request class is in another package for each Jakarta EE version. */
     private static final ClassValue<Optional<Method>> CORE_REQUEST = new ClassValue<>() {
@@ -27,12 +31,51 @@ final class JettyForwarding {
         }
     };
 
-    private JettyForwarding() {}
+    private Jetty() {}
 
-    /** Returns the socket's peer if this is Jetty's request and Jetty applies forwarding headers; otherwise null. */
+    private static @Nullable Request coreRequest(HttpServletRequest containerRequest) {
+        return (Request) CORE_REQUEST
+                .get(containerRequest.getClass())
+                .map(getter -> ReflectionUtils.invokeMethod(getter, containerRequest))
+                .orElse(null);
+    }
+
+    /**
+     * Runs a task if writing the response fails. Jetty never completes an asynchronous request whose caller hung up
+     * during a write from another thread.
+     */
+    static void onWriteFailure(HttpServletRequest containerRequest, Runnable task) {
+        Request request = coreRequest(containerRequest);
+        if (request != null) {
+            request.addHttpStreamWrapper(stream -> new HttpStream.Wrapper(stream) {
+                @Override
+                public void send(
+                        MetaData.Request asked,
+                        MetaData.Response answer,
+                        boolean last,
+                        ByteBuffer content,
+                        Callback callback) {
+                    super.send(
+                            asked,
+                            answer,
+                            last,
+                            content,
+                            Callback.from(callback.getInvocationType(), callback::succeeded, failure -> {
+                                callback.failed(failure);
+                                task.run();
+                            }));
+                }
+            });
+        }
+    }
+
+    /**
+     * Returns the socket's peer if Jetty applies forwarding headers to this request, and so reports the leftmost address,
+     * which the caller chose. Otherwise returns null.
+     */
     static @Nullable String hiddenPeer(HttpServletRequest containerRequest) {
-        Method getter = CORE_REQUEST.get(containerRequest.getClass()).orElse(null);
-        if (getter == null || !(ReflectionUtils.invokeMethod(getter, containerRequest) instanceof Request request)) {
+        Request request = coreRequest(containerRequest);
+        if (request == null) {
             return null;
         }
         ConnectionMetaData connection = request.getConnectionMetaData();
@@ -46,7 +89,7 @@ final class JettyForwarding {
     }
 
     /** Returns whether the context runs an embedded Jetty that applies forwarding headers. */
-    static boolean isOn(ApplicationContext context) {
+    static boolean forwardsIn(ApplicationContext context) {
         // Spring Boot's web server types moved between 3.5 and 4.
         return call(call(context, "getWebServer"), "getServer") instanceof Server server
                 && Arrays.stream(server.getConnectors())

@@ -1,0 +1,94 @@
+package io.github.ratelimit;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import jakarta.servlet.http.HttpServletRequest;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+
+    private static final String ROOT = "io.github.ratelimit";
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages(ROOT);
+
+    @Test
+    void packagesImportOnlyWhatIsBelowThem() {
+        layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .ensureAllClassesAreContainedInArchitecture()
+                .layer("api")
+                .definedBy(ROOT)
+                .layer("policy")
+                .definedBy(ROOT + ".policy")
+                .layer("store")
+                .definedBy(ROOT + ".store..")
+                .layer("engine")
+                .definedBy(ROOT + ".engine")
+                .layer("config")
+                .definedBy(ROOT + ".config")
+                .layer("web")
+                .definedBy(ROOT + ".web")
+                .layer("method")
+                .definedBy(ROOT + ".method")
+                .layer("actuate")
+                .definedBy(ROOT + ".actuate")
+                .layer("autoconfigure")
+                .definedBy(ROOT + ".autoconfigure")
+                .whereLayer("api")
+                .mayNotAccessAnyLayer()
+                .whereLayer("policy")
+                .mayOnlyAccessLayers("api")
+                .whereLayer("store")
+                .mayOnlyAccessLayers("api", "policy")
+                .whereLayer("config")
+                .mayOnlyAccessLayers("api", "policy")
+                .whereLayer("engine")
+                .mayOnlyAccessLayers("api", "policy", "store")
+                .whereLayer("web")
+                .mayOnlyBeAccessedByLayers("autoconfigure")
+                .whereLayer("method")
+                .mayOnlyBeAccessedByLayers("autoconfigure")
+                .whereLayer("actuate")
+                .mayOnlyBeAccessedByLayers("autoconfigure")
+                .whereLayer("autoconfigure")
+                .mayNotBeAccessedByAnyLayer()
+                .check(CLASSES);
+    }
+
+    @Test
+    void decisionsNeedNeitherSpringNorServlets() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(ROOT + ".policy", ROOT + ".store", ROOT + ".store.local", ROOT + ".engine")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.springframework..", "jakarta..", "io.micrometer..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void nothingCanAskDns() {
+        noClasses()
+                .should()
+                .callMethod(InetAddress.class, "getByName", String.class)
+                .orShould()
+                .callMethod(InetAddress.class, "getAllByName", String.class)
+                .orShould()
+                .callMethod(InetAddress.class, "getHostName")
+                .orShould()
+                .callMethod(InetSocketAddress.class, "getHostName")
+                .orShould()
+                .callMethod(HttpServletRequest.class, "getRemoteHost")
+                .orShould()
+                .dependOnClassesThat()
+                .haveFullyQualifiedName("inet.ipaddr.HostName")
+                .check(CLASSES);
+    }
+}
