@@ -13,6 +13,9 @@
   <modules>
     <module>rate-limit-autoconfigure</module>
     <module>rate-limit-starter</module>
+    <module>sample-app</module>
+    <module>compatibility</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -57,6 +60,10 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
+          <configuration>
+            <!-- Tests are short-lived: the optimising compiler would cost more than it saves. -->
+            <argLine>-XX:TieredStopAtLevel=1</argLine>
+          </configuration>
         </plugin>
         <plugin>
           <groupId>org.springframework.boot</groupId>

@@ -1,0 +1,54 @@
+package io.github.ratelimit.benchmarks;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.springframework.boot.Banner;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+
+/** Starts a real application, with Actuator and its meters on. */
+final class Apps {
+
+    /** More than any run can use up. */
+    static final long PLENTY = 10_000_000_000L;
+
+    static final String PLENTY_A_MINUTE = PLENTY + "/minute";
+
+    @EnableAutoConfiguration
+    static class App {}
+
+    private Apps() {}
+
+    static ConfigurableApplicationContext start(
+            WebApplicationType web, Map<String, Object> settings, Class<?>... beans) {
+        return new SpringApplicationBuilder(App.class)
+                .sources(beans)
+                .web(web)
+                .bannerMode(Banner.Mode.OFF)
+                .properties(
+                        "logging.level.root=error",
+                        "server.port=0",
+                        "server.address=127.0.0.1",
+                        "server.shutdown=immediate")
+                .properties(settings)
+                .run();
+    }
+
+    static String address(int index) {
+        return "10." + (index >> 16) + "." + ((index >> 8) & 255) + "." + (index & 255);
+    }
+
+    static Path temporaryFile() {
+        try {
+            Path directory = Files.createTempDirectory(Path.of("benchmarks/target"), "quotas");
+            return directory.resolve("quotas");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.github.ratelimit</groupId>
+    <artifactId>compatibility</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>compatibility-boot-3.5</artifactId>
+  <name>Rate Limit on Spring Boot 3.5</name>
+  <description>Tomcat and Spring Security</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-oauth2-resource-server</artifactId>
+    </dependency>
+  </dependencies>
+
+  <properties>
+    <spring-boot.version>3.5.16</spring-boot.version>
+  </properties>
+
+  <build>
+    <testSourceDirectory>${project.basedir}/../src/test/java</testSourceDirectory>
+  </build>
+</project>
