@@ -7,8 +7,11 @@ import io.github.bucket4j.Bucket;
 import io.github.bucket4j.ConsumptionProbe;
 import io.github.ratelimit.Decision;
 import io.github.ratelimit.RateLimiter;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.store.Digests;
 import io.github.resilience4j.ratelimiter.RateLimiterConfig;
 import io.github.resilience4j.ratelimiter.internal.AtomicRateLimiter;
+import io.micrometer.core.instrument.Counter;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -58,6 +61,23 @@ public enum Contender {
                                     .collect(Collectors.joining(",")),
                             "local.quota-file",
                             Apps.temporaryFile()));
+        }
+    },
+    /** No limiter: only the clock, the key's digest, one lock and one meter, which an exact decision cannot do without. */
+    FLOOR {
+        @Override
+        ToLongFunction<String> create(long perMinute, int maxKeys) {
+            Digests digests = new Digests();
+            Counter counter = new io.micrometer.core.instrument.simple.SimpleMeterRegistry().counter("floor");
+            long[] state = new long[1];
+            return key -> {
+                long input = System.nanoTime() + digests.of(new Key("ip", key));
+                counter.increment();
+                synchronized (state) {
+                    state[0] += input;
+                    return state[0] >>> 1;
+                }
+            };
         }
     },
     BUCKET4J {

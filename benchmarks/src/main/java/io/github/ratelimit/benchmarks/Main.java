@@ -73,6 +73,7 @@ public final class Main {
         for (Contender peer : List.of(Contender.BUCKET4J_IN_MAP, Contender.RESILIENCE4J, Contender.GUAVA)) {
             row("%s | %.0f | %.0f", words(peer), nanos("oneKey", peer), nanos("manyKeys", peer));
         }
+        row("floor | %.0f |", nanos("oneKey", Contender.FLOOR));
     }
 
     private static void variants() {

@@ -6,8 +6,8 @@ import io.github.ratelimit.policy.Key;
 import java.security.SecureRandom;
 
 /**
- * Reduces a key of any length to 64 bits, for use inside this process. The seed is secret, and the hash has a proven
- * bound on collisions for inputs chosen without it, so a caller can aim neither at another's key nor at one hash bin.
+ * Reduces a key of any length to 64 bits, for use inside this process. The seed is secret and no digest is ever shown, so
+ * a caller can aim neither at another's key nor at one hash bin.
  */
 public final class Digests {
 
@@ -16,7 +16,7 @@ public final class Digests {
 
     public Digests() {
         SecureRandom random = new SecureRandom();
-        hasher = Hashing.polymurHash2_0(random.nextLong(), random.nextLong(), random.nextLong());
+        hasher = Hashing.komihash5_0(random.nextLong());
         kindFactor = random.nextLong() | 1;
     }
 

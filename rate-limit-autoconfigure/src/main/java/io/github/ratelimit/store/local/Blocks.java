@@ -17,12 +17,12 @@ final class Blocks {
         this.room = room;
     }
 
-    long remaining(Long digest, long now) {
+    long remaining(long digest, long now) {
         Long end = everUsed ? until.get(digest) : null;
         return end == null ? 0 : Math.max(0, end - now);
     }
 
-    void add(Long digest, long end) {
+    void add(long digest, long end) {
         everUsed = true;
         if (!until.containsKey(digest)) {
             room.changeBy(1);
@@ -30,7 +30,7 @@ final class Blocks {
         until.merge(digest, end, Math::max);
     }
 
-    void remove(Long digest) {
+    void remove(long digest) {
         if (until.remove(digest) != null) {
             room.changeBy(-1);
         }

@@ -40,7 +40,7 @@ final class LocalAllowance implements Allowance {
 
     private Receipt decide(Key key, long cost, long patience, boolean reserving) {
         long now = Micros.now(clock);
-        Long digest = digests.of(key);
+        long digest = digests.of(key);
         Receipt receipt = new Receipt(key, now, limits.length);
         synchronized (locks.of(digest)) {
             receipt.block(blocks.remaining(digest, now));
@@ -62,7 +62,7 @@ final class LocalAllowance implements Allowance {
         return receipt;
     }
 
-    private static void take(Table table, Position position, Long digest, long now, long delay, long permits) {
+    private static void take(Table table, Position position, long digest, long now, long delay, long permits) {
         position.take(now, delay, permits);
         if (!position.tally.kept && permits > 0) {
             table.keep(position, digest, now, permits);
@@ -73,7 +73,7 @@ final class LocalAllowance implements Allowance {
     public void adjust(Receipt receipt, ToLongFunction<Limit> change) {
         long now = Micros.now(clock);
         Key key = receipt.key();
-        Long digest = digests.of(key);
+        long digest = digests.of(key);
         synchronized (locks.of(digest)) {
             for (int i = 0; i < limits.length; i++) {
                 long permits = change.applyAsLong(limits[i]);

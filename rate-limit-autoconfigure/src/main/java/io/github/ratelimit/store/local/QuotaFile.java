@@ -31,8 +31,16 @@ public class QuotaFile implements AutoCloseable {
     private static final int ENTRY_BYTES = CHECKED_BYTES + Integer.BYTES;
     private static final int BUFFER_BYTES = 2048 * ENTRY_BYTES;
 
-    /** A key's digest, the end of its period, and what it has used. */
-    record Entry(long high, long low, long end, long used) {}
+    /** The first 128 bits of a key's SHA-256 digest. It has no secret, so it is ordered, which keeps a crowded hash bin fast. */
+    record Id(long high, long low) implements Comparable<Id> {
+        @Override
+        public int compareTo(Id other) {
+            return high != other.high ? Long.compare(high, other.high) : Long.compare(low, other.low);
+        }
+    }
+
+    /** A key, the end of its period, and what it has used. */
+    record Entry(Id id, long end, long used) {}
 
     private final Path path;
     private final SoleUse lock;
@@ -91,7 +99,8 @@ public class QuotaFile implements AutoCloseable {
 
             while (buffer.remaining() >= ENTRY_BYTES) {
                 if (checksum(buffer, buffer.position()) == buffer.getInt(buffer.position() + CHECKED_BYTES)) {
-                    consumer.accept(new Entry(buffer.getLong(), buffer.getLong(), buffer.getLong(), buffer.getLong()));
+                    consumer.accept(
+                            new Entry(new Id(buffer.getLong(), buffer.getLong()), buffer.getLong(), buffer.getLong()));
                     buffer.getInt();
                     whole += ENTRY_BYTES;
                 } else {
@@ -153,8 +162,8 @@ public class QuotaFile implements AutoCloseable {
             do {
                 while (entries.hasNext() && buffer.remaining() >= ENTRY_BYTES) {
                     Entry entry = entries.next();
-                    buffer.putLong(entry.high())
-                            .putLong(entry.low())
+                    buffer.putLong(entry.id().high())
+                            .putLong(entry.id().low())
                             .putLong(entry.end())
                             .putLong(entry.used());
                     buffer.putInt(checksum(buffer, buffer.position() - CHECKED_BYTES));

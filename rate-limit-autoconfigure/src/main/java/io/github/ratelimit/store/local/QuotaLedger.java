@@ -4,10 +4,9 @@ import io.github.ratelimit.policy.Micros;
 import io.github.ratelimit.store.Ticker;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.security.SecureRandom;
-import java.util.HashSet;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -24,9 +23,9 @@ final class QuotaLedger implements AutoCloseable {
     private static final long SAVE_EVERY_MILLIS = 250;
     private static final long OUTDATED_ENTRIES_TOLERATED = 10_000;
 
-    private final ConcurrentHashMap<QuotaTally, QuotaTally> tallies = new ConcurrentHashMap<>();
+    private final ConcurrentHashMap<QuotaFile.Id, QuotaTally> tallies = new ConcurrentHashMap<>();
     private final Queue<QuotaTally> unsaved = new ConcurrentLinkedQueue<>();
-    private final long spreader = new SecureRandom().nextLong() | 1;
+
     private final LongAdder overflows = new LongAdder();
     private final AtomicBoolean reportedFull = new AtomicBoolean();
     private final long maxKeys;
@@ -34,7 +33,7 @@ final class QuotaLedger implements AutoCloseable {
     private final @Nullable Ticker saver;
 
     /** Changes that could not be written, and are tried again. */
-    private final Set<QuotaTally> pending = new HashSet<>();
+    private final Map<QuotaFile.Id, QuotaTally> pending = new HashMap<>();
 
     private boolean failing;
     private long lastSweep;
@@ -43,14 +42,7 @@ final class QuotaLedger implements AutoCloseable {
         this.maxKeys = maxKeys;
         this.file = file;
         if (file != null) {
-            file.read(entry -> {
-                QuotaTally tally = QuotaTally.restored(this, entry);
-                // The map would keep the earlier of two equal keys alive.
-                if (tallies.putIfAbsent(tally, tally) != null) {
-                    tallies.remove(tally);
-                    tallies.put(tally, tally);
-                }
-            });
+            file.read(entry -> list(QuotaTally.restored(this, entry)));
         }
         this.saver = file == null ? null : new Ticker("rate-limit-quota-file", SAVE_EVERY_MILLIS, this::save);
     }
@@ -59,13 +51,13 @@ final class QuotaLedger implements AutoCloseable {
     @Nullable
     QuotaTally find(byte[] sha256) {
         ByteBuffer digest = ByteBuffer.wrap(sha256);
-        QuotaTally created = new QuotaTally(this, digest.getLong(), digest.getLong());
-        QuotaTally known = tallies.get(created);
+        QuotaFile.Id id = new QuotaFile.Id(digest.getLong(), digest.getLong());
+        QuotaTally known = tallies.get(id);
         if (known != null) {
             return known;
         }
         if (tallies.mappingCount() < maxKeys) {
-            return created;
+            return new QuotaTally(this, id);
         }
         overflows.increment();
         if (!reportedFull.getAndSet(true)) {
@@ -78,17 +70,12 @@ final class QuotaLedger implements AutoCloseable {
         return null;
     }
 
-    /** The digests have no secret, so the hash bins need one. */
-    int spread(long digest) {
-        return (int) ((digest * spreader) >>> 32);
-    }
-
     void list(QuotaTally tally) {
-        tallies.put(tally, tally);
+        tallies.put(tally.id, tally);
     }
 
     void unlist(QuotaTally tally) {
-        tallies.remove(tally);
+        tallies.remove(tally.id);
     }
 
     /** Returns false if there is no file to save to. */
@@ -112,12 +99,10 @@ final class QuotaLedger implements AutoCloseable {
             return;
         }
         for (QuotaTally tally = unsaved.poll(); tally != null; tally = unsaved.poll()) {
-            // Of two tallies for one key, the later is the one in use.
-            pending.remove(tally);
-            pending.add(tally);
+            pending.put(tally.id, tally);
         }
         try {
-            file.append(pending.stream().map(QuotaTally::takeUnsaved).iterator());
+            file.append(pending.values().stream().map(QuotaTally::takeUnsaved).iterator());
             pending.clear();
             if (file.isDamaged() || file.entries() > 2 * tallies.mappingCount() + OUTDATED_ENTRIES_TOLERATED) {
                 file.replace(tallies.values().stream()

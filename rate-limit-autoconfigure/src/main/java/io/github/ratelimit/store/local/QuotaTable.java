@@ -19,7 +19,7 @@ final class QuotaTable extends Table {
     }
 
     @Override
-    Position newcomer(Key key, Long digest, Limit limit, long now) {
+    Position newcomer(Key key, long digest, Limit limit, long now) {
         QuotaTally tally = ledger.find(key.sha256(scope));
         if (tally != null) {
             tally.advance(limit, now);
@@ -31,14 +31,14 @@ final class QuotaTable extends Table {
     }
 
     @Override
-    void keep(Position position, Long digest, long now, long permits) {
+    void keep(Position position, long digest, long now, long permits) {
         if (!position.approximate() && hasRoom()) {
             put(digest, position.tally);
         }
     }
 
     @Override
-    void forget(Key key, Long digest, long now) {
+    void forget(Key key, long digest, long now) {
         Tally tally = find(key, digest, shape, now).tally;
         tally.refund(shape, now, tally.freshAt(shape), Limit.BOUNDLESS);
         super.forget(key, digest, now);

@@ -1,28 +1,24 @@
 package io.github.ratelimit.store.local;
 
-import org.jspecify.annotations.Nullable;
-
 /**
- * One key's use of one quota, known by the first 128 bits of a SHA-256 digest, and equal to any other with that digest.
- * The key's lock guards it like any tally. Changes take its monitor as well, which lets the ledger's thread read it.
+ * One key's use of one quota. The key's lock guards it like any tally. Changes take its monitor as well, which lets the
+ * ledger's thread read it.
  */
 final class QuotaTally extends WindowTally {
 
+    final QuotaFile.Id id;
     private final QuotaLedger ledger;
-    private final long high;
-    private final long low;
     private boolean listed;
     private boolean unsaved;
 
-    QuotaTally(QuotaLedger ledger, long high, long low) {
+    QuotaTally(QuotaLedger ledger, QuotaFile.Id id) {
         this.ledger = ledger;
-        this.high = high;
-        this.low = low;
+        this.id = id;
     }
 
     /** Returns a tally from the file, for the ledger to list. */
     static QuotaTally restored(QuotaLedger ledger, QuotaFile.Entry entry) {
-        QuotaTally tally = new QuotaTally(ledger, entry.high(), entry.low());
+        QuotaTally tally = new QuotaTally(ledger, entry.id());
         tally.end = entry.end();
         tally.used = entry.used();
         tally.listed = true;
@@ -43,7 +39,7 @@ final class QuotaTally extends WindowTally {
     }
 
     synchronized QuotaFile.Entry entry() {
-        return new QuotaFile.Entry(high, low, end, used);
+        return new QuotaFile.Entry(id, end, used);
     }
 
     /** Returns what to save. A change after this call queues the tally again. */
@@ -58,15 +54,5 @@ final class QuotaTally extends WindowTally {
             listed = false;
             ledger.unlist(this);
         }
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof QuotaTally that && high == that.high && low == that.low;
-    }
-
-    @Override
-    public int hashCode() {
-        return ledger.spread(high);
     }
 }

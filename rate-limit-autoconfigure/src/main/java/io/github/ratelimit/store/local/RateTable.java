@@ -27,7 +27,7 @@ final class RateTable extends Table {
     }
 
     @Override
-    Position newcomer(Key key, Long digest, Limit limit, long now) {
+    Position newcomer(Key key, long digest, Limit limit, long now) {
         Tally tally = Tally.of(limit);
         long stableFor = now < sharedUntil ? fill(tally, digest, limit, now) : 0;
         tally.advance(limit, now);
@@ -61,7 +61,7 @@ final class RateTable extends Table {
     }
 
     @Override
-    void keep(Position position, Long digest, long now, long permits) {
+    void keep(Position position, long digest, long now, long permits) {
         if (!position.approximate()) {
             put(digest, position.tally);
             return;
@@ -77,7 +77,7 @@ final class RateTable extends Table {
     }
 
     @Override
-    void refund(Key key, Long digest, Standing charged, long chargedAt, long now, long permits) {
+    void refund(Key key, long digest, Standing charged, long chargedAt, long now, long permits) {
         if (charged.approximate()) {
             shared.of(charged.limit()).refund(digest + salt, chargedAt, permits);
         } else {

@@ -18,7 +18,7 @@ class Table {
 
     final Limit shape;
     final Room room;
-    private final Cache<Long, Tally> tallies =
+    private final Cache<Digest, Tally> tallies =
             Caffeine.newBuilder().executor(Runnable::run).build();
     private final AtomicLong size = new AtomicLong();
 
@@ -34,8 +34,8 @@ class Table {
     }
 
     /** Returns the key's position as of {@code now}. A newcomer gets no place until it is charged. */
-    final Position find(Key key, Long digest, Limit limit, long now) {
-        Tally tally = tallies.getIfPresent(digest);
+    final Position find(Key key, long digest, Limit limit, long now) {
+        Tally tally = tallies.getIfPresent(new Digest(digest));
         if (tally == null) {
             return newcomer(key, digest, limit, Math.max(now, droppedUntil.get()));
         }
@@ -44,25 +44,25 @@ class Table {
     }
 
     /** Returns the position of a key that has no place, advanced to {@code now}. */
-    Position newcomer(Key key, Long digest, Limit limit, long now) {
+    Position newcomer(Key key, long digest, Limit limit, long now) {
         Tally tally = Tally.of(limit);
         tally.advance(limit, now);
         return new Position(limit, tally);
     }
 
     /** Remembers what a newcomer was just charged. */
-    void keep(Position position, Long digest, long now, long permits) {
+    void keep(Position position, long digest, long now, long permits) {
         put(digest, position.tally);
     }
 
-    void refund(Key key, Long digest, Standing charged, long chargedAt, long now, long permits) {
+    void refund(Key key, long digest, Standing charged, long chargedAt, long now, long permits) {
         Limit limit = charged.limit();
         Tally tally = find(key, digest, limit, now).tally;
         tally.refund(limit, now, charged.mark(), permits);
         dropIfFresh(digest, tally, now);
     }
 
-    void forget(Key key, Long digest, long now) {
+    void forget(Key key, long digest, long now) {
         drop(digest);
     }
 
@@ -70,15 +70,16 @@ class Table {
         return room.fitsOneMore(size.get());
     }
 
-    final void put(Long digest, Tally tally) {
+    final void put(long digest, Tally tally) {
         tally.kept = true;
-        tallies.put(digest, tally);
+        tally.value = digest;
+        tallies.put(tally, tally);
         size.incrementAndGet();
         room.changeBy(1);
     }
 
-    private void drop(Long digest) {
-        Tally dropped = tallies.asMap().remove(digest);
+    private void drop(long digest) {
+        Tally dropped = tallies.asMap().remove(new Digest(digest));
         if (dropped != null) {
             dropped.kept = false;
             size.decrementAndGet();
@@ -86,7 +87,7 @@ class Table {
         }
     }
 
-    private void dropIfFresh(Long digest, Tally tally, long now) {
+    private void dropIfFresh(long digest, Tally tally, long now) {
         long freshAt = tally.freshAt(shape);
         if (tally.kept && freshAt <= now) {
             if (freshAt > droppedUntil.get()) {
@@ -103,10 +104,10 @@ class Table {
             return;
         }
         lastSweep = now;
-        tallies.asMap().forEach((digest, tally) -> {
-            synchronized (locks.of(digest)) {
-                dropIfFresh(digest, tally, now);
+        for (Tally tally : tallies.asMap().values()) {
+            synchronized (locks.of(tally.value)) {
+                dropIfFresh(tally.value, tally, now);
             }
-        });
+        }
     }
 }

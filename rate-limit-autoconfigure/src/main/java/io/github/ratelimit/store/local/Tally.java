@@ -6,13 +6,17 @@ import io.github.ratelimit.policy.Limit;
  * What one key has used of one limit. The arithmetic is given the time and returns a wait: it never reads a clock. A
  * tally is not thread-safe; its key's lock guards it. Time that runs backwards frees nothing.
  */
-abstract class Tally {
+abstract class Tally extends Digest {
 
     /** Whether the key was refused since it was last served. */
     boolean refusing;
 
     /** Whether the tally has a place in its table. */
     boolean kept;
+
+    Tally() {
+        super(0);
+    }
 
     static Tally of(Limit limit) {
         return switch (limit.kind()) {

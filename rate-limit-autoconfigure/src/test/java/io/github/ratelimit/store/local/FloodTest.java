@@ -156,7 +156,7 @@ class FloodTest {
                 .toList();
         assertThat(colliding.stream().map(String::hashCode).distinct()).hasSize(1);
         assertThat(colliding.stream()
-                        .map(text -> Long.hashCode(digests.of(new Key("ip", text))) & 0xffff)
+                        .map(text -> new Digest(digests.of(new Key("ip", text))).hashCode() & 0xffff)
                         .distinct()
                         .count())
                 .isGreaterThan(3_800);
