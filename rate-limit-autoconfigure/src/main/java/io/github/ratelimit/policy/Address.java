@@ -3,14 +3,14 @@ package io.github.ratelimit.policy;
 import inet.ipaddr.IPAddress;
 import org.jspecify.annotations.Nullable;
 
-/** A client's IP address. It belongs to one call, and is not thread-safe. */
+/** A client's IP address. */
 public final class Address {
 
     /** Stands for every caller whose address cannot be told. It is in no range. */
     public static final Address UNKNOWN = new Address("unknown", null);
 
     private final String key;
-    private @Nullable IPAddress parsed;
+    private volatile @Nullable IPAddress parsed;
 
     Address(String key, @Nullable IPAddress parsed) {
         this.key = key;

@@ -3,6 +3,8 @@ package io.github.ratelimit.web;
 import static io.github.ratelimit.policy.InvalidSettingException.require;
 import static java.util.Objects.requireNonNullElse;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.github.ratelimit.config.RateLimitProperties;
 import io.github.ratelimit.policy.Address;
 import io.github.ratelimit.policy.AddressRanges;
@@ -15,6 +17,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.util.Collections;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
@@ -40,6 +43,14 @@ public final class ClientAddresses {
      * @param forwarded whether the address was read from a forwarding header
      */
     record Source(Address address, boolean viaTrustedProxy, boolean forwarded, boolean headerIgnored) {}
+
+    private record Hop(Address address, boolean trusted) {
+        static final Hop UNKNOWN = new Hop(Address.UNKNOWN, false);
+    }
+
+    /** The same proxies and clients come again and again, and parsing them is most of the work. */
+    private final Cache<String, Hop> recentHops =
+            Caffeine.newBuilder().maximumSize(4_096).executor(Runnable::run).build();
 
     private final Addresses addresses;
     private final AddressRanges<Boolean> trusted = new AddressRanges<>();
@@ -84,12 +95,12 @@ public final class ClientAddresses {
     Source resolve(HttpServletRequest wrapped) {
         HttpServletRequest request = unwrap(wrapped);
         String hiddenPeer = JETTY ? Jetty.hiddenPeer(request) : null;
-        Address peer = requireNonNullElse(
-                addresses.parse(hiddenPeer != null ? hiddenPeer : String.valueOf(request.getRemoteAddr())),
-                Address.UNKNOWN);
+        Hop nearest = requireNonNullElse(
+                hop(hiddenPeer != null ? hiddenPeer : String.valueOf(request.getRemoteAddr())), Hop.UNKNOWN);
+        Address peer = nearest.address();
         // Tomcat has used up the one proxy that is trusted unasked: its answer is the caller, not a proxy.
         boolean byTomcat = request.getAttribute(TOMCAT_FORWARDED) != null;
-        boolean peerTrusted = hiddenPeer != null || (springForwards.obtain() && !byTomcat) || isTrusted(peer);
+        boolean peerTrusted = hiddenPeer != null || (springForwards.obtain() && !byTomcat) || nearest.trusted();
         if (request.getHeader(header) == null) {
             return new Source(peer, peerTrusted || byTomcat, byTomcat, false);
         }
@@ -99,15 +110,15 @@ public final class ClientAddresses {
         }
         ForwardingHeader hops =
                 new ForwardingHeader(Collections.list(request.getHeaders(header)), header.equalsIgnoreCase(FORWARDED));
-        Address client = peer;
-        for (String hop = hops.previous(); hop != null; hop = isTrusted(client) ? hops.previous() : null) {
-            Address address = addresses.parse(hop);
-            if (address == null) {
-                return new Source(client, true, true, true);
+        Hop client = nearest;
+        for (String text = hops.previous(); text != null; text = client.trusted() ? hops.previous() : null) {
+            Hop hop = hop(text);
+            if (hop == null) {
+                return new Source(client.address(), true, true, true);
             }
-            client = address;
+            client = hop;
         }
-        return new Source(client, true, true, false);
+        return new Source(client.address(), true, true, false);
     }
 
     /** Returns whether the address may be that of a proxy, which forwarded the request in a way that was not believed. */
@@ -119,8 +130,15 @@ public final class ClientAddresses {
                                 .anyMatch(name -> request.getHeader(name) != null));
     }
 
-    private boolean isTrusted(Address address) {
-        return trusted.find(address) != null;
+    /** Returns null if the text is no address. */
+    private @Nullable Hop hop(String text) {
+        Hop hop = recentHops.getIfPresent(text);
+        Address address = hop == null ? addresses.parse(text) : null;
+        if (address != null) {
+            hop = new Hop(address, trusted.find(address) != null);
+            recentHops.put(text, hop);
+        }
+        return hop;
     }
 
     /** Undoes ForwardedHeaderFilter, which hides the headers and reports the leftmost address. */

@@ -22,6 +22,9 @@ final class LogTally extends Tally {
     private int from;
     private int to;
 
+    /** A copy of the time at {@code from}, so that most decisions need not read the array, and save a cache miss. */
+    private long oldestTime;
+
     private long newestTime = Long.MIN_VALUE;
     private long newestPermits;
     private long newestOpened;
@@ -39,10 +42,15 @@ final class LogTally extends Tally {
             newestTime = Math.max(newestTime, now);
             return;
         }
-        while (from < to && older[from] <= expired) {
+        while (from < to && oldestTime <= expired) {
             used -= older[from + 1];
             from += 2;
+            noteOldest();
         }
+    }
+
+    private void noteOldest() {
+        oldestTime = from < to ? older[from] : 0;
     }
 
     @Override
@@ -52,6 +60,9 @@ final class LogTally extends Tally {
 
     @Override
     long untilAtMost(Limit limit, long now, long level) {
+        if (from < to && level == used - 1) {
+            return oldestTime + limit.period() - now;
+        }
         long left = used;
         for (int i = from; i < to; i += 2) {
             left -= older[i + 1];
@@ -94,6 +105,7 @@ final class LogTally extends Tally {
         }
         older[to++] = newestTime;
         older[to++] = newestPermits;
+        noteOldest();
         newestPermits = 0;
     }
 
@@ -138,6 +150,7 @@ final class LogTally extends Tally {
         if (older[slot + 1] == 0) {
             System.arraycopy(older, slot + 2, older, slot, to - slot - 2);
             to -= 2;
+            noteOldest();
         }
     }
 
