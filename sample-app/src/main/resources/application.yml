@@ -43,6 +43,10 @@ rate-limit:
       plans:
         pro: { limit: 100/minute, quota: 100000/month }
         enterprise: { limit: 1000/minute, quota: unlimited }
+    usage:
+      paths: /partner/usage
+      key: api-key
+      limit: 30/minute
     assistant:
       paths: /partner/assistant
       key: api-key

@@ -1,5 +1,6 @@
 package io.github.ratelimit.autoconfigure;
 
+import io.github.ratelimit.config.ConfigurationMistake;
 import io.github.ratelimit.config.RateLimitSettings;
 import io.github.ratelimit.engine.ActiveRequest;
 import io.github.ratelimit.engine.Engine;
@@ -13,6 +14,7 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -66,6 +68,20 @@ final class MethodConfiguration {
         return () -> {
             methods.checkAll();
             installer.checkComplete(engine, declarations::isUsed);
+        };
+    }
+
+    @Bean
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    SmartInitializingSingleton rateLimitWebFluxCheck(Engine engine, Declarations declarations) {
+        return () -> {
+            if (declarations.limitsAnyHandler()
+                    || engine.limiters().values().stream()
+                            .anyMatch(limiter -> !limiter.policy().paths().isEmpty())) {
+                throw new ConfigurationMistake(
+                        "Rate limits on paths and controllers need a servlet application, and this one uses WebFlux.",
+                        "Use Spring MVC, or call RateLimiter.tryAcquire from a WebFilter of your own.");
+            }
         };
     }
 

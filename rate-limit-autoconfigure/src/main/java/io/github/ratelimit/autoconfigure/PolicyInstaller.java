@@ -12,12 +12,14 @@ import io.github.ratelimit.policy.KeyPart;
 import io.github.ratelimit.policy.Names;
 import io.github.ratelimit.policy.Policy;
 import io.github.ratelimit.policy.Regions;
+import io.github.ratelimit.policy.Stage;
 import io.github.ratelimit.policy.Terms;
 import io.github.ratelimit.web.PathPatterns;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
@@ -29,6 +31,7 @@ final class PolicyInstaller {
     private static final boolean WEB = ClassUtils.isPresent(
             "org.springframework.web.util.pattern.PathPattern", PolicyInstaller.class.getClassLoader());
     private static final int MOST_WARNINGS = 100;
+    private static final int MOST_LISTED = 20;
 
     private final RateLimitSettings settings;
     private final ApplicationContext context;
@@ -95,6 +98,19 @@ final class PolicyInstaller {
 
     /** Runs once every annotation is known, as one may yet give a policy its rate or its use. */
     void checkComplete(Engine engine, Predicate<String> usedByAnnotation) {
+        // Settings in the wrong place, such as under 'spring:', would otherwise go unnoticed.
+        LOG.log(
+                System.Logger.Level.INFO,
+                engine.limiters().isEmpty()
+                        ? "There is nothing under rate-limit.policies and no @RateLimited, so nothing is limited."
+                        : "Rate limit policies: "
+                                + engine.limiters().values().stream()
+                                        .limit(MOST_LISTED)
+                                        .map(PolicyInstaller::describe)
+                                        .collect(Collectors.joining(", "))
+                                + (engine.limiters().size() > MOST_LISTED
+                                        ? " and " + (engine.limiters().size() - MOST_LISTED) + " more."
+                                        : "."));
         for (Limiter limiter : engine.limiters().values()) {
             Policy policy = limiter.policy();
             settings.verify(
@@ -111,6 +127,13 @@ final class PolicyInstaller {
                                 + "', so it limits only calls from code.");
             }
         }
+    }
+
+    private static String describe(Limiter limiter) {
+        Policy policy = limiter.policy();
+        boolean late = !policy.paths().isEmpty() && limiter.stage() == Stage.AFTER_AUTH;
+        return policy.name()
+                + (!policy.enabled() ? " (off)" : policy.shadow() ? " (shadow)" : late ? " (after-auth)" : "");
     }
 
     /** Says once what is wrong with a client from the {@link ClientResolver}, which start-up could not check. */

@@ -36,7 +36,10 @@ record Setting(String property, Object value, Supplier<String> origin) {
         return new ConfigurationMistake(
                 String.format(
                         "Invalid rate limit setting:%n%n    Property: %s%n    Value: %s%n    Origin: %s%n    Reason: %s",
-                        property, shown, origin.get(), problem),
+                        property.replaceFirst("(?i)(api-?keys?)(\\.|\\[\\D|\\[\\d+]\\.).*", "$1.(hidden)"),
+                        shown,
+                        origin.get(),
+                        problem),
                 fix);
     }
 

@@ -16,11 +16,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanInstantiationException;
 import org.springframework.beans.BeanUtils;
 import org.springframework.core.env.PropertyResolver;
+import org.springframework.util.StringUtils;
 
 /** Turns the settings tree into the property records. */
 final class SettingsBinder {
 
-    private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{[^}:]*");
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{([\\w.-]+})?");
 
     /** Properties whose values are identifiers, so that a number or boolean from YAML is no longer what was typed. */
     private static final Set<String> VERBATIM = Set.of("api-keys", "users", "roles", "regions", "secret");
@@ -69,7 +70,9 @@ final class SettingsBinder {
                         "Put quotes around it.");
                 String text = resolve(setting);
                 boolean list = shape.form == Shape.Form.LIST;
-                for (String item : list ? split(text) : List.of(text)) {
+                for (String item : !list
+                        ? List.of(text)
+                        : verbatim ? List.of(StringUtils.tokenizeToStringArray(text, ",")) : split(text)) {
                     values.add(Values.convert(item, list ? shape.element().type : shape.type));
                 }
             } catch (InvalidSettingException e) {
@@ -85,8 +88,10 @@ final class SettingsBinder {
                 !text.replace(',', ' ').isBlank(),
                 "",
                 "It is empty.",
-                "Give it a value, or remove it. In YAML, text that starts with # is a"
-                        + " comment unless it has quotes, as in \"#id\"; such an expression works only in @RateLimited(key = \"#id\").");
+                "Give it a value, or remove it."
+                        + (setting.property().endsWith(".key")
+                                ? " In YAML, text that starts with # is a comment unless it has quotes, as in \"#id\"; such an expression works only in @RateLimited(key = \"#id\")."
+                                : ""));
         return text;
     }
 
@@ -102,7 +107,7 @@ final class SettingsBinder {
         if (unresolved.find()) {
             throw new InvalidSettingException(
                     "",
-                    "The placeholder " + unresolved.group() + "} has no value.",
+                    "The placeholder " + unresolved.group() + " has no value.",
                     "Set that property or environment variable, or give a default after a colon.");
         }
         return text.strip();

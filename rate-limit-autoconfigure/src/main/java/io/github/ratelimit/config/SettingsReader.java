@@ -7,6 +7,7 @@ import io.github.ratelimit.policy.InvalidSettingException;
 import io.github.ratelimit.policy.Names;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.boot.origin.Origin;
@@ -93,9 +94,22 @@ final class SettingsReader {
                                         + String.join(", ", shape.fieldNames()) + ".");
             }
             if (shape.form == Shape.Form.MAP) {
+                require(
+                        !Shape.isIndex(steps.get(next)) || !setting.property().contains("[" + steps.get(next) + "]."),
+                        "",
+                        "'" + section.name() + "' takes names, not a list.",
+                        "Remove the dashes, and put each entry under its own name, such as 'api:'.");
                 section = section.open(entryName(shape, steps.subList(next, steps.size())), spelled);
                 shape = shape.element();
             } else {
+                require(
+                        shape != Shape.ROOT
+                                || steps.size() < 2
+                                || shape.field(steps.get(0)) != null
+                                || !Set.of("limit", "paths").contains(steps.get(1)),
+                        "",
+                        "There is no property '" + steps.get(next) + "' here.",
+                        "A policy goes under rate-limit.policies.");
                 Shape.Field field = field(shape, steps.get(next));
                 section = section.open(field.name(), true);
                 shape = field.shape();

@@ -319,12 +319,13 @@ public final class Admission {
             return;
         }
         for (Charge charge : charges) {
-            if (refused) {
-                // What a refusal left in place stays, whatever status the refusal was given.
+            // What a refusal left in place stays, whatever status the refusal was given.
+            if (refused || (charge.tier.guard && (outcome.rejected() || (wastedLookup && !outcome.accepted())))) {
                 charge.keep();
             } else {
-                // A made-up key must not leave a count behind that lasts a month.
-                Credential credential = outcome.rejected() ? credentialOf(charge.limiter) : null;
+                // A made-up key must not leave a count behind that lasts a month, whichever error it earns.
+                Credential credential =
+                        outcome.accepted() || charge.client() != null ? null : credentialOf(charge.limiter);
                 charge.close(outcome, credential != null && !credential.proven() && charge.key.isCredential());
             }
         }

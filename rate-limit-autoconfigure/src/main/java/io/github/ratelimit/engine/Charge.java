@@ -50,6 +50,7 @@ final class Charge implements Decision {
     private boolean taken;
     private boolean settled;
     private boolean closed;
+    private boolean cancelled;
 
     Charge(Limiter limiter, Tier tier, Key key, @Nullable String client, long cost) {
         this.limiter = limiter;
@@ -77,6 +78,11 @@ final class Charge implements Decision {
         return receipt.allowed();
     }
 
+    @Nullable
+    String client() {
+        return client;
+    }
+
     Receipt receipt() {
         return requireNonNull(receipt);
     }
@@ -88,6 +94,16 @@ final class Charge implements Decision {
 
     long delay() {
         return limiter.policy().shadow() ? 0 : receipt().delay();
+    }
+
+    boolean foundNoRoomForQuota() {
+        Receipt receipt = receipt();
+        for (int i = 0; i < receipt.size(); i++) {
+            if (receipt.standing(i).approximate() && receipt.standing(i).limit().kind() == Limit.Kind.QUOTA) {
+                return true;
+            }
+        }
+        return false;
     }
 
     boolean isBlocked() {
@@ -217,7 +233,7 @@ final class Charge implements Decision {
             Limit limit = standing.limit();
             long retry = Math.max(blockedFor, retryMicros(standing));
             if (!limit.hidden() && (retry > 0 || !discreet)) {
-                long used = standing.used() - (taken && closed ? limit.weight(cost) : 0);
+                long used = standing.used() - (cancelled ? limit.weight(cost) : 0);
                 long remaining = blockedFor > 0 ? 0 : limit.remaining(used, patience);
                 long resetIn = retry > 0 ? retry : used == 0 ? 0 : Math.max(0, standing.moreIn() - waited);
                 readings.add(new Reading(
@@ -244,7 +260,7 @@ final class Charge implements Decision {
 
     /** Gives everything back: the call was refused after all. */
     void cancel() {
-        end(true, false);
+        cancelled |= end(true, false);
     }
 
     /** Frees the call's place, and keeps its permits. */

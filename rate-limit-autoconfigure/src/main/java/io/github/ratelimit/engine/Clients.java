@@ -76,8 +76,11 @@ public final class Clients {
         if (policy.countsOnlyFailures()) {
             return false;
         }
-        if (lookups != null) {
-            return policy.liftable() || !policy.plans().isEmpty();
+        // A plain limit by address must go on counting the requests that fail to sign in.
+        if (lookups != null
+                && (!policy.plans().isEmpty()
+                        || (policy.liftable() && !policy.key().is(KeyPart.Source.IP)))) {
+            return true;
         }
         return directory.plansOfUsers().stream()
                 .anyMatch(plan -> policy.key().has(KeyPart.Source.CLIENT)

@@ -50,14 +50,14 @@ final class Credential {
     /** Learns from the application's answer. */
     void close(Outcome outcome) {
         AcceptedCredentials accepted = limiter.engine.accepted;
-        if (outcome.status() < 400) {
+        if (outcome.accepted()) {
             accepted.add(digest);
         } else if (outcome.rejected() && proven) {
             Charge guard = openGuard();
             guard.reserve(0);
-            guard.close(outcome);
+            guard.keep();
         }
-        if (outcome.status() == 401) {
+        if (outcome.status() == 401 || outcome.sentToLogin()) {
             accepted.remove(digest);
         }
     }

@@ -41,6 +41,9 @@ public final class Refusal extends RateLimitExceededException {
 
     private static String reason(Charge cause, Reading reading) {
         String limit = reading.limit().description();
+        if (cause.foundNoRoomForQuota()) {
+            return "There is no room to count a new client's quota.";
+        }
         if (reading.resetIn() == Micros.NEVER) {
             return limit + " leaves no room for this request.";
         }

@@ -4,9 +4,11 @@ import io.github.ratelimit.RateLimited;
 import io.github.ratelimit.config.ConfigurationMistake;
 import io.github.ratelimit.policy.InvalidSettingException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.springframework.util.ClassUtils;
 
 /**
  * A bean's method, with the annotations that apply to it.
@@ -15,6 +17,14 @@ import java.util.stream.Collectors;
  * @param handler whether it is a controller's request handler, whose limits join those of the request
  */
 record AnnotatedMethod(Class<?> owner, Method method, List<RateLimited> annotations, boolean handler) {
+
+    /** Returns the method as its author wrote it. A JDK proxy's methods have no parameter names. */
+    Method declaration() {
+        Class<?> type = method.getDeclaringClass();
+        return Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type)
+                ? ClassUtils.getInterfaceMethodIfPossible(method, type)
+                : method;
+    }
 
     String where() {
         return describe(owner, method);

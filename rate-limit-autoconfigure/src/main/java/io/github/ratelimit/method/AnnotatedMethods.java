@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.AopUtils;
@@ -32,8 +33,16 @@ import org.springframework.util.ReflectionUtils;
 /** Finds the limited methods of each bean class, once, and rejects annotations that a proxy could not honour. */
 public final class AnnotatedMethods {
 
-    private static final Pattern NEVER_ANNOTATED =
-            Pattern.compile("(java|jakarta|org\\.springframework|io\\.micrometer|tools\\.jackson|com\\.fasterxml)\\.");
+    /** Most beans are the framework's own, and reading all their methods would slow start-up. */
+    private static final Pattern NEVER_ANNOTATED = Pattern.compile(
+            "(java|jakarta|io\\.micrometer\\.core|tools\\.jackson|com\\.fasterxml"
+                    + "|org\\.springframework\\.(aop|beans|boot|context|core|format|http|scheduling|security|util|validation|web))\\.");
+
+    /** Spring MVC calls these on the controller's proxy, as it does handlers. */
+    private static final List<String> CALLBACKS = Stream.of("ExceptionHandler", "InitBinder", "ModelAttribute")
+            .map(name -> "org.springframework.web.bind.annotation." + name)
+            .toList();
+
     private static final List<String> MAPPINGS = List.of(
             "org.springframework.web.bind.annotation.RequestMapping",
             "org.springframework.web.service.annotation.HttpExchange");
@@ -92,7 +101,9 @@ public final class AnnotatedMethods {
                     type,
                     found.keySet(),
                     Arrays.stream(methods)
-                            .filter(method -> controller && isMapped(method))
+                            .filter(method -> controller && !Modifier.isStatic(method.getModifiers()))
+                            .filter(method ->
+                                    isMapped(method) || CALLBACKS.stream().anyMatch(hierarchy(method)::isPresent))
                             .toList());
         }
         return Map.copyOf(found);

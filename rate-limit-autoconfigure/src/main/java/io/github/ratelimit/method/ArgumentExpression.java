@@ -69,7 +69,7 @@ final class ArgumentExpression {
         shared.setBeanResolver(new BeanFactoryResolver(beans));
         // The context makes these on first use, which is not thread-safe.
         shared.applyDelegatesTo(new StandardEvaluationContext());
-        findArguments(expression.getAST(), parameters(method.method()), beans);
+        findArguments(expression.getAST(), parameters(method.declaration()), beans);
     }
 
     private static Map<String, Integer> parameters(Method method) {
@@ -122,11 +122,12 @@ final class ArgumentExpression {
         return value == null ? null : value.toString();
     }
 
-    /** Returns the value as a cost, rounded up; {@code otherwise} if it is missing or negative. */
+    /** Returns the value as a cost, rounded up; {@code otherwise} if it is missing. */
     long cost(@Nullable Object[] arguments, long otherwise) {
         Object value = evaluate(arguments);
         if (value instanceof Number number) {
-            return number.doubleValue() >= 0 ? (long) Math.ceil(number.doubleValue()) : otherwise;
+            // A negative number is most often a large one that overflowed.
+            return number.doubleValue() >= 0 ? (long) Math.ceil(number.doubleValue()) : Long.MAX_VALUE;
         }
         if (value != null) {
             report("gives a " + value.getClass().getName() + ", which is not a number");

@@ -122,4 +122,8 @@ public final class Declarations {
                 .flatMap(List::stream)
                 .anyMatch(use -> use.policy().equals(policy));
     }
+
+    public synchronized boolean limitsAnyHandler() {
+        return uses.keySet().stream().anyMatch(AnnotatedMethod::handler);
+    }
 }

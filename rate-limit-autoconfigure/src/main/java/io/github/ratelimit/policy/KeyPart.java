@@ -96,6 +96,9 @@ public record KeyPart(Source source, String name, String kind) {
 
     /** Returns the text that is counted. What people type is folded, so that retyping a name buys nothing. */
     String normalize(String text) {
+        if (source == Source.TOKEN) {
+            return Tokens.canonical(text);
+        }
         if (source != Source.PARAM && source != Source.PATH && source != Source.EXPRESSION) {
             return text;
         }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param calendar a quota's period
  * @param nearFrom the use from which a key is near the limit
  * @param hidden whether it only counts: callers are not told of it
+ * @param assured whether it belongs to a plan, whose clients a flood of strangers must not crowd out
  * @param description the limit in words, such as "Limit of 100 per minute"
  */
 public record Limit(
@@ -30,6 +31,7 @@ public record Limit(
         Quota.@Nullable Unit calendar,
         long nearFrom,
         boolean hidden,
+        boolean assured,
         String description) {
 
     /** The most that a tally holds, and the count of a limit that is never reached. Exact as a double. */
@@ -62,6 +64,7 @@ public record Limit(
                 null,
                 nearFrom,
                 false,
+                false,
                 "Limit of " + rate);
     }
 
@@ -78,6 +81,7 @@ public record Limit(
                 unit,
                 share(quota.count(), warnAt),
                 false,
+                false,
                 "Quota of " + quota.count() + " per " + unit.word());
     }
 
@@ -93,6 +97,7 @@ public record Limit(
                 null,
                 Long.MAX_VALUE,
                 false,
+                false,
                 "Limit of " + places + " at a time");
     }
 
@@ -106,7 +111,23 @@ public record Limit(
     /** Returns a limit that counts what this one counts, and refuses nothing. */
     public Limit unenforced() {
         return new Limit(
-                name, tally, kind, BOUNDLESS, period, BOUNDLESS, 0, calendar, Long.MAX_VALUE, true, description);
+                name,
+                tally,
+                kind,
+                BOUNDLESS,
+                period,
+                BOUNDLESS,
+                0,
+                calendar,
+                Long.MAX_VALUE,
+                true,
+                assured,
+                description);
+    }
+
+    Limit asAssured() {
+        return new Limit(
+                name, tally, kind, count, period, capacity, queue, calendar, nearFrom, hidden, true, description);
     }
 
     /** Returns what a request of this cost adds to the tally. */

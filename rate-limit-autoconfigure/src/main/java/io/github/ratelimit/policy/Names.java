@@ -36,10 +36,12 @@ public final class Names {
         }
     }
 
-    /** Returns "Did you mean 'x'? " for the nearest candidate, or nothing if there are none. */
+    /** Returns "Did you mean 'x'? " for the nearest candidate, or nothing if none is near. */
     public static String suggest(String typed, Collection<String> candidates) {
         return candidates.stream()
                 .sorted()
+                .filter(candidate ->
+                        3 * distance(uniform(typed), uniform(candidate)) <= typed.length() + candidate.length())
                 .min(Comparator.comparingInt(candidate -> distance(uniform(typed), uniform(candidate))))
                 .map(nearest -> "Did you mean '" + nearest + "'? ")
                 .orElse("");

@@ -49,7 +49,8 @@ final class TermsParser {
             limits.add(Limit.ofRate(named.apply(rate.periodSymbol()), algorithm, rate, capacity, queue, warnAt));
         }
         for (Quota quota : quotas) {
-            limits.add(Limit.ofQuota(named.apply(quota.unit().word()), quota, warnAt));
+            Limit limit = Limit.ofQuota(named.apply(quota.unit().word()), quota, warnAt);
+            limits.add(plan.equals(Terms.DEFAULT) ? limit : limit.asAssured());
         }
         if (places != null) {
             limits.add(Limit.ofConcurrency(named.apply("concurrency"), places));

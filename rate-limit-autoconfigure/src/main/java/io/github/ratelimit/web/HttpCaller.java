@@ -87,8 +87,8 @@ final class HttpCaller implements Caller {
         try {
             return request.getParameter(name);
         } catch (RuntimeException malformed) {
-            // Tomcat throws only once, and then gives the application the fields that it could read.
-            return request.getParameter(name);
+            limited.malformed(malformed);
+            return null;
         }
     }
 

@@ -47,6 +47,8 @@ final class LimitedRequest {
     private boolean watchesLogin;
     private @Nullable Object earlierLoginFailure;
     private volatile boolean loginFailed;
+    private volatile boolean pastAuthentication;
+    private @Nullable RuntimeException malformed;
     private boolean listening;
     private boolean watchesWrites;
 
@@ -118,6 +120,7 @@ final class LimitedRequest {
     /** Meets the policies of this dispatch that need to know the user. */
     @Nullable
     Refusal admitAfterAuthentication(HttpServletRequest authenticated) {
+        pastAuthentication = true;
         boolean mayBeBlocked = web.engine.identifiesUsers();
         List<Demand> late = null;
         for (PolicyRoutes.Hit hit : hits) {
@@ -157,6 +160,9 @@ final class LimitedRequest {
     }
 
     private @Nullable Refusal told(@Nullable Refusal refusal) {
+        if (refusal == null && malformed != null) {
+            throw malformed;
+        }
         if (refusal == null) {
             writeHeaders();
             if (ClientAddresses.JETTY && !watchesWrites && admission.holdsPlaces()) {
@@ -190,6 +196,14 @@ final class LimitedRequest {
         }
     }
 
+    /**
+     * Notes that the request's fields cannot be read. Tomcat tells only the first reader, and would give the application
+     * some of them, so the failure is passed on once the request has been counted.
+     */
+    void malformed(RuntimeException failure) {
+        malformed = failure;
+    }
+
     void loginFailed() {
         loginFailed = true;
     }
@@ -211,7 +225,8 @@ final class LimitedRequest {
     void close(boolean threw) {
         int status = response.getStatus();
         // The container turns an exception into a 500, unless an answer was already given.
-        admission.close(new Outcome(threw && status < 400 && !response.isCommitted() ? 500 : status, loginFailed));
+        int answered = threw && status < 400 && !response.isCommitted() ? 500 : status;
+        admission.close(new Outcome(answered, loginFailed, !pastAuthentication && answered >= 300 && answered < 400));
     }
 
     /** The container completes every asynchronous request, also after a timeout, an error or a caller who hung up. */

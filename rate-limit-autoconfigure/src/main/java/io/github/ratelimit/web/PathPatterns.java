@@ -18,6 +18,8 @@ import org.springframework.web.util.pattern.PatternParseException;
 /** A list of path patterns from the settings. */
 public final class PathPatterns {
 
+    private static final Pattern NOT_IN_A_PATH = Pattern.compile("^['\\[]|[\"#;]|[^/]\\*\\*|\\*\\*[^/]");
+
     private final List<PathPattern> patterns;
 
     /** Parses the patterns of a property, or throws {@link InvalidSettingException}. */
@@ -30,6 +32,11 @@ public final class PathPatterns {
                     "",
                     "'" + text + "' is not one path.",
                     "Write paths without a host, like /api/**, and put commas between them.");
+            require(
+                    !NOT_IN_A_PATH.matcher(text.replaceAll("\\{.*}", "")).find(),
+                    "",
+                    "'" + text + "' would match only that very text.",
+                    "Put commas between paths and write ** as a whole segment, like /api/**. A .properties file takes no quotes, and no comment after a value.");
             try {
                 return parser.parse(parser.initFullPathPattern(text));
             } catch (PatternParseException e) {

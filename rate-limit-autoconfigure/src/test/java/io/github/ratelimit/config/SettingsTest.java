@@ -121,6 +121,12 @@ class SettingsTest {
             policies: { '[api.v1]': { limit: 1/s } }                  | Write it as 'api-v1'
             policies: { myApi: { limit: 1/s } }                       | Write it as 'my-api'
             policies: { my-api.limit: 1/s, myapi.limit: 1/s }         | differ only by hyphens
+            policies: [{ name: api, limit: 1/s }]                     | takes names, not a list
+            api.limit: 1/s                                            | goes under rate-limit.policies
+            policies.api: { limit: 1/s, paths: '"/api/**"' }          | takes no quotes
+            policies.api: { limit: 1/s, paths: '/api/** # public' }   | takes no quotes
+            policies.api: { limit: 1/s, paths: '/a/**;/b' }           | commas between
+            policies.api: { limit: 1/s, paths: /api** }               | whole segment
             policies.api: 100/minute                                  | needs properties below it
             policy.api.limit: 1/s                                     | Did you mean 'policies'?
             enabled: maybe                                            | true or false
@@ -148,6 +154,8 @@ class SettingsTest {
                 "clients: { a.api-keys: sk-s3cret, b.api-keys: [other, sk-s3cret] }",
                 "clients.a.api-key: sk-s3cret",
                 "clients.a: sk-s3cret",
+                "clients.a.api-keys: { sk-s3cret: pro }",
+                "clients.a.api-keys: 'x${s3cret'",
                 "clients.A.api-keys: sk-s3cret",
                 "client.a.api-keys: sk-s3cret",
                 "clients.a.api-keys: 'sk-s3cret,${UNSET}'"
@@ -258,5 +266,15 @@ class SettingsTest {
                 .contains(
                         "Map<java.lang.String,io.github.ratelimit.policy.PolicySettings>",
                         "Leading bits of an IPv6 address");
+    }
+
+    @Test
+    void apiKeysAreSplitAtEveryComma() {
+        assertThat(read(TestApp.yaml("rate-limit.clients.a.api-keys: 'a#(1, b2'"))
+                        .properties()
+                        .clients()
+                        .get("a")
+                        .apiKeys())
+                .containsExactly("a#(1", "b2");
     }
 }

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Properties;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -74,7 +75,7 @@ class DocumentationTest {
                                             .text()
                                             .lines()
                                             .filter(line -> line.startsWith("#"))
-                                            .map(Names::dashed))
+                                            .map(line -> Names.dashed(line.toLowerCase(Locale.ROOT))))
                                     .as(page.toString())
                                     .contains(link.group(2));
                         }

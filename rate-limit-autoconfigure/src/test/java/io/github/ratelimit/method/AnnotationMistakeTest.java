@@ -7,12 +7,15 @@ import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.RateLimited;
 import io.github.ratelimit.testing.TestApp;
 import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.context.annotation.Bean;
+import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -42,6 +45,16 @@ class AnnotationMistakeTest {
 
         @GetMapping("/b")
         private void neighbour() {}
+    }
+
+    @RestController
+    static class PrivateExceptionHandler {
+        @RateLimited("1/s")
+        @GetMapping("/a")
+        void limited() {}
+
+        @ExceptionHandler(IllegalStateException.class)
+        private void handle() {}
     }
 
     static class BadRate {
@@ -113,6 +126,7 @@ class AnnotationMistakeTest {
                 Arguments.of(FinalMethod.class, "Remove 'final' from the method"),
                 Arguments.of(FinalClass.class, "Remove 'final' from the class"),
                 Arguments.of(PrivateNeighbour.class, "neighbour(): The method is private"),
+                Arguments.of(PrivateExceptionHandler.class, "handle(): The method is private"),
                 Arguments.of(BadRate.class, "Value: \"5/month\""),
                 Arguments.of(Empty.class, "no rate, concurrency or policy"),
                 Arguments.of(UnknownPolicy.class, "Did you mean 'search'?"),
@@ -160,6 +174,28 @@ class AnnotationMistakeTest {
             Runnable job = app.bean(Runnable.class);
             job.run();
             assertThatThrownBy(job::run).isInstanceOf(RateLimitExceededException.class);
+        }
+    }
+
+    public interface Remote {
+        @RateLimited(value = "1/hour", key = "#id")
+        void fetch(String id);
+    }
+
+    static class GeneratedClient {
+        @Bean
+        Remote remote() {
+            return ProxyFactory.getProxy(Remote.class, (MethodInterceptor) invocation -> null);
+        }
+    }
+
+    @Test
+    void anExpressionOnAGeneratedClientKnowsItsInterfacesArgumentNames() {
+        try (TestApp app = TestApp.withoutWeb("", GeneratedClient.class)) {
+            Remote remote = app.bean(Remote.class);
+            remote.fetch("a");
+            remote.fetch("b");
+            assertThatThrownBy(() -> remote.fetch("a")).isInstanceOf(RateLimitExceededException.class);
         }
     }
 }

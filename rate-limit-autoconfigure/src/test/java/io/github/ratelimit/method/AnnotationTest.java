@@ -276,12 +276,14 @@ class AnnotationTest {
 
     @Test
     void aCallerCannotEarnPermitsWithAnOddCost() {
-        assertThat(Stream.of("-5", "NaN", "0.1", "2")
+        assertThat(Stream.of("0.1", "2")
                         .map(count -> app.get("/batch?count=" + count).header("RateLimit-Remaining")))
-                .containsExactly("8", "7", "6", "4");
-        Reply never = app.get("/batch?count=1e300");
-        assertThat(never.status()).isEqualTo(429);
-        assertThat(never.header("Retry-After")).isNull();
+                .containsExactly("8", "6");
+        for (String count : List.of("-5", "NaN", "1e300")) {
+            Reply never = app.get("/batch?count=" + count);
+            assertThat(never.status()).isEqualTo(429);
+            assertThat(never.header("Retry-After")).isNull();
+        }
     }
 
     @Test

@@ -12,7 +12,12 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.annotation.Order;
 import org.springframework.http.ResponseEntity;
+import org.springframework.security.config.Customizer;
+import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RestController;
@@ -104,6 +109,39 @@ class CredentialTest {
             assertThat(inventKeys(app, "/public", 50).stream().filter(status -> status == 200))
                     .hasSize(3);
             assertThat(calls).hasValue(3 + 6);
+        }
+    }
+
+    static class SendsToLogin {
+
+        @Bean
+        @Order(0)
+        SecurityFilterChain members(HttpSecurity http) {
+            return http.securityMatcher("/members")
+                    .authorizeHttpRequests(requests -> requests.anyRequest().authenticated())
+                    .formLogin(Customizer.withDefaults())
+                    .build();
+        }
+    }
+
+    @Test
+    void anotherStatusThanUnauthorizedIsNoWayAround() {
+        try (TestApp app = TestApp.onTomcat("""
+            rate-limit:
+              policies:
+                keys: { paths: [/nothing, /members], key: api-key, limit: 3/minute, quota: 100/month }
+                login: { paths: /private/**, limit: 2/minute }
+              local.quota-file: none
+            """, Api.class, Database.class, SendsToLogin.class)) {
+            assertThat(inventKeys(app, "/nothing", 5)).containsExactly(404, 404, 404, 429, 429);
+            assertThat(app.bean(Database.class).calls).hasValue(3);
+            assertThat(app.used("keys", "made-up-0")).containsExactly(1L, 0L);
+
+            app.clock.advanceSeconds(60);
+            assertThat(inventKeys(app, "/members", 4)).containsExactly(302, 302, 302, 429);
+            assertThat(app.statuses(3, "/private/x"))
+                    .as("a resolver leaves a plain address limit ahead of authentication")
+                    .containsExactly(401, 401, 429);
         }
     }
 }

@@ -79,7 +79,7 @@ class RoutingTest {
                 rate-limit:
                   exclude: /internal/**
                   policies:
-                    all: { paths: /**, exclude: /public/**, limit: 100/hour }
+                    all: { paths: /**, exclude: /public/**, limit: 100/hour, count: [2xx, 4xx, 5xx] }
                     api: { paths: api/**, limit: 100/hour }
                     reads: { paths: /open/doc, methods: get, limit: 100/hour }
                     versioned: { paths: "/v{n:[0-9]{1,2}}/**", limit: 100/hour }

@@ -49,14 +49,14 @@ final class QuotaLedger implements AutoCloseable {
 
     /** Returns the tally with this digest, a new one if there is none, or null if there is no room for a new one. */
     @Nullable
-    QuotaTally find(byte[] sha256) {
+    QuotaTally find(byte[] sha256, boolean assured) {
         ByteBuffer digest = ByteBuffer.wrap(sha256);
         QuotaFile.Id id = new QuotaFile.Id(digest.getLong(), digest.getLong());
         QuotaTally known = tallies.get(id);
         if (known != null) {
             return known;
         }
-        if (tallies.mappingCount() < maxKeys) {
+        if (assured || tallies.mappingCount() < maxKeys) {
             return new QuotaTally(this, id);
         }
         overflows.increment();
@@ -64,7 +64,7 @@ final class QuotaLedger implements AutoCloseable {
             LOG.log(
                     System.Logger.Level.WARNING,
                     "Quotas are held for " + maxKeys + " clients, which is"
-                            + " rate-limit.local.max-quota-keys. New clients are refused until a period ends, as a quota is never"
+                            + " rate-limit.local.max-quota-keys. New clients without a plan are refused until a period ends, as a quota is never"
                             + " shared or dropped. If this is real traffic and no flood, raise the setting.");
         }
         return null;

@@ -20,7 +20,7 @@ final class QuotaTable extends Table {
 
     @Override
     Position newcomer(Key key, long digest, Limit limit, long now) {
-        QuotaTally tally = ledger.find(key.sha256(scope));
+        QuotaTally tally = ledger.find(key.sha256(scope), limit.assured());
         if (tally != null) {
             tally.advance(limit, now);
             return new Position(limit, tally);

@@ -125,9 +125,10 @@ class FloodTest {
     @Test
     void pastItsOwnCapAQuotaRefusesNewcomersAndServesTheRest() {
         try (TestApp app = TestApp.withoutWeb(
-                "rate-limit: { local: { max-quota-keys: 50, quota-file: none }, policies.p.quota: 5/hour }")) {
+                "rate-limit: { local: { max-quota-keys: 50, quota-file: none }, policies.p: { key: api-key, quota: 5/hour, plans.pro.quota: 7/hour }, clients.acme: { api-keys: paid, plan: pro } }")) {
             flood(app, 100);
             assertThat(app.allowed(9, "p", "flood-0")).isEqualTo(4);
+            assertThat(app.allowed(9, "p", "paid")).as("a client on a plan").isEqualTo(7);
             assertThat(app.allowed(1, "p", "newcomer")).isZero();
             app.clock.advance(Duration.ofHours(1));
             Eventually.holds(() -> assertThat(app.allowed(1, "p", "newcomer")).isEqualTo(1));
