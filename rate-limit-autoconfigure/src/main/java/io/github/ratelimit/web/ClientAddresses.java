@@ -1,13 +1,9 @@
 package io.github.ratelimit.web;
 
-import static io.github.ratelimit.policy.InvalidSettingException.require;
 import static java.util.Objects.requireNonNullElse;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.github.ratelimit.config.RateLimitProperties;
 import io.github.ratelimit.policy.Address;
-import io.github.ratelimit.policy.AddressRanges;
 import io.github.ratelimit.policy.Addresses;
 import io.github.ratelimit.policy.InvalidSettingException;
 import io.github.ratelimit.policy.Names;
@@ -17,7 +13,6 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.util.Collections;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
@@ -44,16 +39,7 @@ public final class ClientAddresses {
      */
     record Source(Address address, boolean viaTrustedProxy, boolean forwarded, boolean headerIgnored) {}
 
-    private record Hop(Address address, boolean trusted) {
-        static final Hop UNKNOWN = new Hop(Address.UNKNOWN, false);
-    }
-
-    /** The same proxies and clients come again and again, and parsing them is most of the work. */
-    private final Cache<String, Hop> recentHops =
-            Caffeine.newBuilder().maximumSize(4_096).executor(Runnable::run).build();
-
-    private final Addresses addresses;
-    private final AddressRanges<Boolean> trusted = new AddressRanges<>();
+    private final TrustedProxies trusted;
     private final String header;
     private final ApplicationContext context;
     private final SingletonSupplier<Boolean> springForwards;
@@ -61,7 +47,6 @@ public final class ClientAddresses {
 
     /** Reads the proxy settings, or throws {@link InvalidSettingException}. */
     public ClientAddresses(RateLimitProperties properties, Addresses addresses, ApplicationContext context) {
-        this.addresses = addresses;
         this.context = context;
         String naming = context.getEnvironment().getProperty("server.request.header.forwarded.naming", "");
         this.header = requireNonNullElse(
@@ -69,15 +54,7 @@ public final class ClientAddresses {
         this.springForwards = SingletonSupplier.of(() -> Filters.ofType(context, ForwardedHeaderFilter.class).stream()
                 .anyMatch(filter ->
                         Boolean.FALSE.equals(new DirectFieldAccessor(filter).getPropertyValue("removeOnly"))));
-        InvalidSettingException.parseEach("trusted-proxies", properties.trustedProxies(), range -> {
-            require(
-                    !range.endsWith("/0"),
-                    "",
-                    "Trusting every address lets each caller choose its own.",
-                    "List only the networks of your proxies.");
-            trusted.add(range, true);
-            return range;
-        });
+        this.trusted = new TrustedProxies(properties.trustedProxies(), addresses);
     }
 
     /** Says at start-up if the container's handling of forwarding headers makes the peer a trusted proxy. */
@@ -95,8 +72,9 @@ public final class ClientAddresses {
     Source resolve(HttpServletRequest wrapped) {
         HttpServletRequest request = unwrap(wrapped);
         String hiddenPeer = JETTY ? Jetty.hiddenPeer(request) : null;
-        Hop nearest = requireNonNullElse(
-                hop(hiddenPeer != null ? hiddenPeer : String.valueOf(request.getRemoteAddr())), Hop.UNKNOWN);
+        TrustedProxies.Hop nearest = requireNonNullElse(
+                trusted.hop(hiddenPeer != null ? hiddenPeer : String.valueOf(request.getRemoteAddr())),
+                TrustedProxies.Hop.UNKNOWN);
         Address peer = nearest.address();
         // Tomcat has used up the one proxy that is trusted unasked: its answer is the caller, not a proxy.
         boolean byTomcat = request.getAttribute(TOMCAT_FORWARDED) != null;
@@ -108,17 +86,8 @@ public final class ClientAddresses {
             reportIgnored(peer);
             return new Source(peer, byTomcat, byTomcat, true);
         }
-        ForwardingHeader hops =
-                new ForwardingHeader(Collections.list(request.getHeaders(header)), header.equalsIgnoreCase(FORWARDED));
-        Hop client = nearest;
-        for (String text = hops.previous(); text != null; text = client.trusted() ? hops.previous() : null) {
-            Hop hop = hop(text);
-            if (hop == null) {
-                return new Source(client.address(), true, true, true);
-            }
-            client = hop;
-        }
-        return new Source(client.address(), true, true, false);
+        TrustedProxies.End client = trusted.follow(peer, header, Collections.list(request.getHeaders(header)));
+        return new Source(client.address(), true, true, client.mayBeProxy());
     }
 
     /** Returns whether the address may be that of a proxy, which forwarded the request in a way that was not believed. */
@@ -128,17 +97,6 @@ public final class ClientAddresses {
                 || (!source.forwarded()
                         && Stream.of(X_FORWARDED_FOR, FORWARDED, "X-Real-IP")
                                 .anyMatch(name -> request.getHeader(name) != null));
-    }
-
-    /** Returns null if the text is no address. */
-    private @Nullable Hop hop(String text) {
-        Hop hop = recentHops.getIfPresent(text);
-        Address address = hop == null ? addresses.parse(text) : null;
-        if (address != null) {
-            hop = new Hop(address, trusted.find(address) != null);
-            recentHops.put(text, hop);
-        }
-        return hop;
     }
 
     /** Undoes ForwardedHeaderFilter, which hides the headers and reports the leftmost address. */

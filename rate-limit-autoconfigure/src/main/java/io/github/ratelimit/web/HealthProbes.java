@@ -8,13 +8,13 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
 /** The paths at which Actuator serves health on the application's own port. */
-final class HealthProbes {
+public final class HealthProbes {
 
     private static final String SERVER = "server:";
 
     private HealthProbes() {}
 
-    static List<String> paths(Environment environment) {
+    public static List<String> paths(Environment environment) {
         List<String> paths = new ArrayList<>();
         Integer managementPort = environment.getProperty("management.server.port", Integer.class);
         if (managementPort == null

@@ -15,14 +15,14 @@ import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
 /** Finds the policies whose paths and methods cover a request. Built for one set of policies, and immutable. */
-final class PolicyRoutes {
+public final class PolicyRoutes {
 
     private record Entry(int order, Limiter limiter, PathPattern pattern, PathPatterns exclude) {}
 
     /** A policy that covers a request, with the pattern and the path by which it does. */
-    record Hit(Limiter limiter, PathPattern pattern, PathContainer path) {
+    public record Hit(Limiter limiter, PathPattern pattern, PathContainer path) {
 
-        Demand demand(Caller caller) {
+        public Demand demand(Caller caller) {
             return limiter.demand(
                     limiter.policy().key().usesPath() ? caller.with(KeyPart.Source.PATH, this::variable) : caller);
         }
@@ -38,7 +38,7 @@ final class PolicyRoutes {
     final PathPatterns probes;
     private final PathIndex<Entry> index = new PathIndex<>();
 
-    PolicyRoutes(
+    public PolicyRoutes(
             Map<String, Limiter> limiters,
             @Nullable List<String> excluded,
             List<String> probes,
@@ -57,12 +57,17 @@ final class PolicyRoutes {
         }
     }
 
+    /** Returns whether the paths are excluded from all policies, or are those of a health probe. */
+    public boolean exempts(List<PathContainer> asked) {
+        return excluded.matchesAll(asked) || probes.matchesAll(asked);
+    }
+
     /**
      * Returns the policies that cover a dispatch, in the order in which they were written.
      *
      * @param asked the paths that the caller asked for; a policy that excludes those leaves a forward alone too
      */
-    List<Hit> match(String method, List<PathContainer> paths, List<PathContainer> asked) {
+    public List<Hit> match(String method, List<PathContainer> paths, List<PathContainer> asked) {
         List<Hit> hits = new ArrayList<>(2);
         for (PathContainer path : paths) {
             List<Entry> candidates = new ArrayList<>(4);

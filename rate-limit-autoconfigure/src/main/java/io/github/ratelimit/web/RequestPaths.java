@@ -12,7 +12,7 @@ import org.springframework.web.util.UriUtils;
  * The paths, inside the context path, by which a request can reach a handler. Spring MVC routes by the path as it was
  * sent, and the container by the normalised one, so {@code /x/../api} must be tried both ways.
  */
-final class RequestPaths {
+public final class RequestPaths {
 
     private RequestPaths() {}
 
@@ -23,6 +23,11 @@ final class RequestPaths {
         String normalised = request.getPathInfo() == null
                 ? request.getServletPath()
                 : request.getServletPath() + request.getPathInfo();
+        return of(sent, normalised);
+    }
+
+    /** Returns the paths of a request, from the one that was sent and the container's decoded form of it. */
+    public static List<PathContainer> of(String sent, String normalised) {
         PathContainer asSent = parse(sent.isEmpty() ? "/" : sent);
         if (asSent != null && (normalised.equals(sent) || normalised.isEmpty())) {
             return List.of(asSent);
