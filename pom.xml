@@ -16,6 +16,7 @@
     <module>sample-app</module>
     <module>compatibility</module>
     <module>benchmarks</module>
+    <module>rate-limit-replay</module>
   </modules>
 
   <properties>

@@ -1,0 +1,132 @@
+package io.github.ratelimit.replay.run;
+
+import io.github.ratelimit.engine.Admission;
+import io.github.ratelimit.engine.Demand;
+import io.github.ratelimit.engine.Engine;
+import io.github.ratelimit.engine.Limiter;
+import io.github.ratelimit.engine.Refusal;
+import io.github.ratelimit.policy.CountedOutcomes;
+import io.github.ratelimit.policy.Outcome;
+import io.github.ratelimit.policy.Policy;
+import io.github.ratelimit.policy.Stage;
+import io.github.ratelimit.replay.Progress;
+import io.github.ratelimit.replay.rules.Rules;
+import io.github.ratelimit.replay.rules.Scenario;
+import io.github.ratelimit.replay.traffic.Request;
+import io.github.ratelimit.replay.traffic.Traffic;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+
+/** One scenario's pass over the traffic. Every decision is the engine's. */
+public final class Replay {
+
+    /**
+     * What a scenario did.
+     *
+     * @param covered the requests that each policy covers, by its name
+     * @param waits the nanoseconds of each request that was held and then served
+     */
+    public record Result(
+            Scenario scenario,
+            Counts refused,
+            LongSummaryStatistics waits,
+            Map<String, Long> covered,
+            PolicyMeters meters) {}
+
+    private static final int LEAST_BETWEEN_SWEEPS = 50_000;
+
+    private static final int UNAUTHORIZED = 401;
+
+    private Replay() {}
+
+    public static Result run(Scenario scenario, Rules rules, Traffic traffic, Progress progress) {
+        LogClock clock = new LogClock();
+        PolicyMeters meters = new PolicyMeters();
+        Engine engine = rules.newEngine(scenario.policies(), clock, meters);
+        List<List<Limiter>> covers = traffic.covers().stream()
+                .map(names -> limiters(scenario, engine, names))
+                .toList();
+        long[] byCover = new long[covers.size()];
+        Counts refused = new Counts(traffic);
+        LongSummaryStatistics waits = new LongSummaryStatistics();
+        long nextSweep = 0;
+        Request request = traffic.cursor();
+        for (long done = 0; request.next(); done++) {
+            clock.startRequest(request.epochMillis());
+            if (!request.isExempt()) {
+                byCover[request.cover()]++;
+                if (!admits(engine, covers.get(request.cover()), request)) {
+                    refused.add(request);
+                } else if (clock.waited() > 0) {
+                    waits.accept(clock.waited());
+                }
+            }
+            if (done == nextSweep) {
+                // A sweep visits every key, so pacing it by their number keeps the time linear in the lines.
+                engine.store().maintain();
+                nextSweep += LEAST_BETWEEN_SWEEPS
+                        + engine.store().keysHeld() / 2
+                        + traffic.clients().size() / 16;
+            }
+            if (Progress.isDue(done)) {
+                progress.show("Replaying " + scenario.name(), done, traffic.requests());
+            }
+        }
+        return new Result(scenario, refused, waits, covered(covers, byCover), meters);
+    }
+
+    private static List<Limiter> limiters(Scenario scenario, Engine engine, List<String> covering) {
+        return scenario.routed()
+                ? covering.stream()
+                        .filter(engine.limiters()::containsKey)
+                        .map(engine::limiter)
+                        .toList()
+                : List.copyOf(engine.limiters().values());
+    }
+
+    /** Takes the steps that the two servlet filters take, and ends with the logged status. */
+    private static boolean admits(Engine engine, List<Limiter> limiters, Request request) {
+        boolean pastSecurity = request.status() != UNAUTHORIZED;
+        List<Demand> early = new ArrayList<>(limiters.size());
+        List<Demand> late = new ArrayList<>(0);
+        for (Limiter limiter : limiters) {
+            Demand demand = limiter.demand(request.caller(limiter.policy().name()));
+            if (limiter.stage() == Stage.BEFORE_AUTH) {
+                early.add(demand);
+            } else if (pastSecurity || countsUnauthorized(limiter.policy())) {
+                late.add(demand);
+            }
+        }
+        Admission admission = new Admission(engine, true);
+        // A log holds no credentials, so the late policies have none to guard.
+        Refusal refusal = admission.admitAheadOfAuthentication(early, early);
+
+        if (refusal == null && !late.isEmpty()) {
+            refusal = admission.admit(late);
+        }
+        if (refusal == null && pastSecurity && engine.identifiesUsers()) {
+            refusal = admission.refuseIfBlocked(early);
+        }
+        admission.close(new Outcome(refusal == null ? request.status() : refusal.status(), false));
+        return refusal == null;
+    }
+
+    /** A 401 is taken for Spring Security's, unless the policy waits behind it for a controller's. */
+    private static boolean countsUnauthorized(Policy policy) {
+        CountedOutcomes count = policy.count();
+        return count != null && count.statuses().contains(UNAUTHORIZED);
+    }
+
+    private static Map<String, Long> covered(List<List<Limiter>> covers, long[] byCover) {
+        Map<String, Long> covered = new HashMap<>();
+        for (int i = 0; i < byCover.length; i++) {
+            for (Limiter limiter : covers.get(i)) {
+                covered.merge(limiter.policy().name(), byCover[i], Long::sum);
+            }
+        }
+        return covered;
+    }
+}

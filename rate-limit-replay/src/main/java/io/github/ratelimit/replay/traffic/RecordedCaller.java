@@ -1,0 +1,17 @@
+package io.github.ratelimit.replay.traffic;
+
+import io.github.ratelimit.policy.Address;
+import io.github.ratelimit.policy.Caller;
+import io.github.ratelimit.policy.KeyPart;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A caller as a log line knows it. */
+record RecordedCaller(Address address, boolean mayBeProxied, Function<KeyPart, @Nullable String> values)
+        implements Caller {
+
+    @Override
+    public @Nullable String value(KeyPart part) {
+        return values.apply(part);
+    }
+}

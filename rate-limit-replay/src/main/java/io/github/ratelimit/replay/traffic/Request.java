@@ -1,0 +1,68 @@
+package io.github.ratelimit.replay.traffic;
+
+import io.github.ratelimit.policy.Caller;
+
+/** A cursor over the requests in time order. It stands before the first until {@link #next} is called. */
+public final class Request {
+
+    static final int TIME = 0;
+    static final int SENDER_AND_STATUS = 1;
+    static final int ROUTE_AND_COVER = 2;
+    static final int FIRST_KEY = 3;
+
+    private final SortedRows.Cursor row;
+    private final Senders senders;
+    private final KeyColumns keys;
+
+    Request(SortedRows.Cursor row, Senders senders, KeyColumns keys) {
+        this.row = row;
+        this.senders = senders;
+        this.keys = keys;
+    }
+
+    static long pack(int high, int low) {
+        return ((long) high << 32) | Integer.toUnsignedLong(low);
+    }
+
+    public boolean next() {
+        return row.next();
+    }
+
+    public long epochMillis() {
+        return row.get(TIME);
+    }
+
+    /** Returns an index into {@link Traffic#clients()}. */
+    public int client() {
+        return sender().client();
+    }
+
+    public int status() {
+        return (int) row.get(SENDER_AND_STATUS);
+    }
+
+    /** Returns an index into {@link Traffic#routes()}. */
+    public int route() {
+        return (int) (row.get(ROUTE_AND_COVER) >> 32);
+    }
+
+    /** Returns an index into {@link Traffic#covers()}, unless the request is exempt. */
+    public int cover() {
+        return (int) row.get(ROUTE_AND_COVER);
+    }
+
+    /** Returns whether no limit applies: to a health probe or a preflight, say. */
+    public boolean isExempt() {
+        return cover() == Targets.EXEMPT;
+    }
+
+    /** Returns the caller as a policy sees it. It is valid until the cursor moves. */
+    public Caller caller(String policy) {
+        Senders.Sender sender = sender();
+        return new RecordedCaller(sender.address(), sender.mayBeProxied(), part -> keys.value(row, policy, part));
+    }
+
+    private Senders.Sender sender() {
+        return senders.get((int) (row.get(SENDER_AND_STATUS) >> 32));
+    }
+}

@@ -1,0 +1,139 @@
+package io.github.ratelimit.replay.traffic;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.ratelimit.Client;
+import io.github.ratelimit.policy.Address;
+import io.github.ratelimit.policy.Addresses;
+import io.github.ratelimit.policy.ClientDirectory;
+import io.github.ratelimit.replay.Memo;
+import io.github.ratelimit.replay.ReplayException;
+import io.github.ratelimit.replay.log.LogLine;
+import io.github.ratelimit.replay.rules.Rules;
+import io.github.ratelimit.web.TrustedProxies;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Finds who sent each line, by the application's rules for proxies and IPv6, and numbers the clients. */
+public final class Senders {
+
+    /** Callers that the engine cannot tell apart. One client has several only if the settings divide its addresses. */
+    record Sender(int id, int client, Address address, boolean mayBeProxied) {}
+
+    private final Addresses addresses;
+    private final ClientDirectory directory;
+    private final TrustedProxies proxies;
+    private final String header;
+    private final boolean peerIsProxy;
+    private final Memo<Sender> recent = new Memo<>();
+    private final Map<String, Sender> byIdentity = new HashMap<>();
+    private final Map<String, Address> standIns = new HashMap<>();
+    private final List<Sender> senders = new ArrayList<>();
+    private final List<String> clients = new ArrayList<>();
+    private boolean followedHeader;
+    private boolean ignoredHeader;
+    private boolean countedProxy;
+
+    /** With {@code peerIsProxy}, whoever connected to the server counts as one trusted proxy. */
+    public Senders(Rules rules, List<String> trustedProxies, boolean peerIsProxy) {
+        this.addresses = rules.addresses();
+        this.directory = rules.directory();
+        this.proxies = rules.trustedProxies(trustedProxies);
+        this.header = rules.forwardingHeader();
+        this.peerIsProxy = peerIsProxy;
+    }
+
+    Sender of(LogLine line) {
+        String forwarded = line.forwardedFor();
+        String question = forwarded == null ? line.peer() : line.peer() + " " + forwarded;
+        Sender known = recent.get(question);
+        return known != null ? known : recent.put(question, find(line.peer(), forwarded));
+    }
+
+    private Sender find(String peerText, @Nullable String forwarded) {
+        Address parsed = addresses.parse(peerText);
+        Address peer = requireNonNullElse(parsed, Address.UNKNOWN);
+        boolean trusted = proxies.contains(peer);
+        TrustedProxies.Hop hop = new TrustedProxies.Hop(peer, false);
+        if (forwarded == null) {
+            countedProxy |= trusted;
+        } else if (trusted || peerIsProxy) {
+            hop = proxies.follow(peer, header, List.of(forwarded));
+            followedHeader |= !hop.mayBeProxy();
+        } else {
+            // Some other field may stand where the header would.
+            hop = new TrustedProxies.Hop(
+                    peer, !proxies.follow(peer, header, List.of(forwarded)).mayBeProxy());
+            ignoredHeader |= hop.mayBeProxy();
+        }
+        if (hop.address().equals(Address.UNKNOWN) && !peerText.equals("-")) {
+            String host = peerText.toLowerCase(Locale.ROOT);
+            return sender(host, standIns.computeIfAbsent(host, name -> standIn(standIns.size())), hop.mayBeProxy());
+        }
+        return sender(hop.address().key(), hop.address(), hop.mayBeProxy());
+    }
+
+    /** The engine counts addresses and names are never looked up, so each gets one from the reserved 240.0.0.0/4. */
+    private Address standIn(int number) {
+        return requireNonNull(addresses.parse((240 + (number >> 24)) + "." + ((number >> 16) & 255) + "."
+                + ((number >> 8) & 255) + "." + (number & 255)));
+    }
+
+    private Sender sender(String name, Address address, boolean mayBeProxied) {
+        Client listed = directory.byAddress(new RecordedCaller(address, false, part -> null));
+        Sender first = byIdentity.get(name);
+        if (first == null) {
+            clients.add(name);
+            return add(name, clients.size() - 1, address, mayBeProxied);
+        }
+        // The doubt matters only to a listed client, whose limits it keeps from being raised.
+        if (Objects.equals(listed, directory.byAddress(new RecordedCaller(first.address(), false, part -> null)))
+                && (listed == null || first.mayBeProxied() == mayBeProxied)) {
+            return first;
+        }
+        String identity = name + " " + (listed == null ? "" : listed.name()) + " " + mayBeProxied;
+        Sender other = byIdentity.get(identity);
+        return other != null ? other : add(identity, first.client(), address, mayBeProxied);
+    }
+
+    private Sender add(String identity, int client, Address address, boolean mayBeProxied) {
+        Sender sender = new Sender(senders.size(), client, address, mayBeProxied);
+        senders.add(sender);
+        byIdentity.put(identity, sender);
+        return sender;
+    }
+
+    Sender get(int id) {
+        return senders.get(id);
+    }
+
+    List<String> clients() {
+        return clients;
+    }
+
+    /** Ends the reading, and returns what the user should know of the addresses. */
+    List<String> finish() {
+        byIdentity.clear();
+        standIns.clear();
+        if (peerIsProxy && !followedHeader) {
+            throw new ReplayException(
+                    "--forwarded was given, but no line has an address in a logged " + header
+                            + ".\nExpected it after the fields of the common or combined format:\n"
+                            + "  10.0.0.5 - - [17/May/2026:10:05:03 +0000] \"GET / HTTP/1.1\" 200 512 \"-\" \"curl/8.5\" \"203.0.113.9\"");
+        }
+        if (ignoredHeader && !followedHeader) {
+            return List.of("The log seems to hold " + header + ", which was ignored. If a proxy stands in front of"
+                    + " this server, add --forwarded or --trusted-proxies.");
+        }
+        if (countedProxy && !followedHeader) {
+            return List.of("The log has no " + header + ", so each trusted proxy in it counts as one client.");
+        }
+        return List.of();
+    }
+}
