@@ -25,11 +25,11 @@ public final class Progress {
 
     /** Returns whether a loop that has made so many rounds should call {@link #show}. */
     public static boolean isDue(long rounds) {
-        return (rounds & 0x3FFF) == 0x3FFF;
+        return rounds % 10_000 == 0;
     }
 
     /** Shows the activity, with its share done if {@code total} is positive. */
-    public void show(String activity, long done, long total) {
+    public synchronized void show(String activity, long done, long total) {
         long now = nanoTime.getAsLong();
         if (now - lastShown < INTERVAL) {
             return;
@@ -42,7 +42,7 @@ public final class Progress {
         out.flush();
     }
 
-    public void clear() {
+    public synchronized void clear() {
         if (width > 0) {
             out.print("\r" + " ".repeat(width) + "\r");
             out.flush();

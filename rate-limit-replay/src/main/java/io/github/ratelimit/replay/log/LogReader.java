@@ -43,19 +43,24 @@ public final class LogReader {
         return file.equals(STANDARD_INPUT) ? "standard input" : file.toString();
     }
 
-    /** Hands over the lines of each file. An empty file among others is no mistake: rotation leaves them. */
+    /** Hands the lines of each file to a consumer, on another thread. An empty file among others is no mistake: rotation leaves them. */
     public void read(List<Path> files, Consumer<LogLine> consumer) {
-        for (Path file : files) {
-            try (LogStream stream =
-                    new LogStream(file.equals(STANDARD_INPUT) ? standardInput : Files.newInputStream(file))) {
-                read(nameOf(file), stream, file.equals(STANDARD_INPUT) ? 0 : Files.size(file), consumer);
-            } catch (IOException e) {
-                throw ReplayException.cannot("read " + nameOf(file), e);
-            }
+        try (Handoff handoff = new Handoff(consumer)) {
+            files.forEach(file -> read(file, handoff));
+            handoff.finish();
         }
         if (readable == 0) {
             throw new ReplayException("There are no lines in "
                     + files.stream().map(LogReader::nameOf).collect(Collectors.joining(", ")) + ".\n" + EXPECTED);
+        }
+    }
+
+    private void read(Path file, Consumer<LogLine> consumer) {
+        boolean piped = file.equals(STANDARD_INPUT);
+        try (LogStream stream = new LogStream(piped ? standardInput : Files.newInputStream(file))) {
+            read(nameOf(file), stream, piped ? 0 : Files.size(file), consumer);
+        } catch (IOException e) {
+            throw ReplayException.cannot("read " + nameOf(file), e);
         }
     }
 

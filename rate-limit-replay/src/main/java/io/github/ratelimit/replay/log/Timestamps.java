@@ -6,7 +6,6 @@ import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.DateTimeParseException;
 import java.time.format.ResolverStyle;
-import java.time.temporal.ChronoField;
 import java.util.Locale;
 
 /** Reads the time of a log line, as the common log format or ISO 8601 writes it. */
@@ -15,9 +14,6 @@ final class Timestamps {
     private static final DateTimeFormatter COMMON = new DateTimeFormatterBuilder()
             .parseCaseInsensitive()
             .appendPattern("d/MMM/uuuu:HH:mm:ss")
-            .optionalStart()
-            .appendFraction(ChronoField.NANO_OF_SECOND, 1, 9, true)
-            .optionalEnd()
             .appendLiteral(' ')
             .parseLenient()
             .appendOffset("+HH", "Z")
@@ -27,11 +23,31 @@ final class Timestamps {
     /** The engine's clock counts nanoseconds in a long, which ends in 2262. */
     private static final Instant END = Instant.parse("2200-01-01T00:00:00Z");
 
-    private final Memo<Long> known = new Memo<>();
+    private final Memo minutes = new Memo(16);
 
+    /** A formatter is slow, so it reads each minute once, and the seconds are added here. */
     long epochMillis(String text) throws UnreadableLine {
-        Long millis = known.get(text);
-        return millis != null ? millis : known.put(text, parse(text));
+        int start = text.indexOf(':') + (text.indexOf('/') < 0 ? ":mm:" : ":HH:mm:").length();
+        if (start + 2 > text.length()
+                || text.charAt(start - 1) != ':'
+                || !isDigit(text, start, '5')
+                || !isDigit(text, start + 1, '9')) {
+            return parse(text);
+        }
+        long millis = 1_000L * Integer.parseInt(text, start, start + 2, 10);
+        int end = start + 2;
+        if (text.startsWith(".", end)) {
+            for (int worth = 100; isDigit(text, ++end, '9'); worth /= 10) {
+                millis += (long) worth * (text.charAt(end) - '0');
+            }
+        }
+        String minute = text.substring(0, start) + "00" + text.substring(end);
+        long known = minutes.get(minute);
+        return millis + (known != Memo.UNKNOWN ? known : minutes.put(minute, parse(minute)));
+    }
+
+    private static boolean isDigit(String text, int at, char highest) {
+        return at < text.length() && text.charAt(at) >= '0' && text.charAt(at) <= highest;
     }
 
     private static long parse(String text) throws UnreadableLine {

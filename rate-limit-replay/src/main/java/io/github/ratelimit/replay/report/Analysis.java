@@ -4,6 +4,7 @@ import io.github.ratelimit.engine.Meters;
 import io.github.ratelimit.policy.Policy;
 import io.github.ratelimit.replay.Progress;
 import io.github.ratelimit.replay.ReplayException;
+import io.github.ratelimit.replay.Tasks;
 import io.github.ratelimit.replay.log.LogReader;
 import io.github.ratelimit.replay.rules.Rules;
 import io.github.ratelimit.replay.rules.Scenario;
@@ -20,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntPredicate;
 import java.util.function.IntToDoubleFunction;
@@ -35,7 +37,8 @@ public final class Analysis {
     private final Traffic traffic;
     private final Progress progress;
     private final int top;
-    private final Profile profile;
+    /** Worked out beside the replays, which do not need it until they are done. */
+    private final CompletableFuture<Profile> pendingProfile;
 
     /** Lists of clients and routes are cut to {@code top} entries. */
     public Analysis(Rules rules, Traffic traffic, Progress progress, int top) {
@@ -43,7 +46,11 @@ public final class Analysis {
         this.traffic = traffic;
         this.progress = progress;
         this.top = top;
-        this.profile = Profile.of(traffic, progress);
+        this.pendingProfile = Tasks.start(() -> Profile.of(traffic, progress));
+    }
+
+    private Profile profile() {
+        return Tasks.await(pendingProfile);
     }
 
     /** Replays the configuration, if it has a name, and the limits. With neither, it suggests limits and tries those. */
@@ -66,16 +73,17 @@ public final class Analysis {
             }
         }
         scenarios.addAll(limits);
-        Suggestion suggestion =
-                scenarios.isEmpty() ? new Suggestion(profile, traffic.clients().size()) : null;
+        Suggestion suggestion = scenarios.isEmpty()
+                ? new Suggestion(profile(), traffic.clients().size())
+                : null;
         List<Findings.Result> results = (suggestion == null ? scenarios : suggestion.scenarios())
                 .stream()
                         .map(scenario -> summarize(Replay.run(scenario, rules, traffic, progress)))
                         .toList();
         Findings.Result only = scenarios.size() == 1 ? results.get(0) : null;
-        Counts requests = profile.requests();
+        Counts requests = profile().requests();
         List<String> clients = traffic.clients();
-        IntPredicate outlier = client -> profile.excess(client) >= 1;
+        IntPredicate outlier = client -> profile().excess(client) >= 1;
         return new Findings(
                 traffic.requests(),
                 only == null ? null : only.refused(),
@@ -89,12 +97,12 @@ public final class Analysis {
                 results,
                 leftOut,
                 Stream.concat(rules.notes().stream(), traffic.notes().stream()).toList(),
-                profile.peaks().stream().map(Analysis::spread).toList(),
+                profile().peaks().stream().map(Analysis::spread).toList(),
                 highest(clients, client -> requests.byClient[client])
                         .map(this::busy)
                         .toList(),
                 IntStream.range(0, clients.size()).filter(outlier).count(),
-                highest(clients, client -> outlier.test(client) ? profile.excess(client) : 0)
+                highest(clients, client -> outlier.test(client) ? profile().excess(client) : 0)
                         .map(this::busy)
                         .toList(),
                 suggestion == null ? null : suggestion.yaml(),
@@ -117,7 +125,7 @@ public final class Analysis {
     }
 
     private Findings.Result summarize(Replay.Result result) {
-        Counts all = profile.requests();
+        Counts all = profile().requests();
         Counts refused = result.refused();
         List<String> clients = traffic.clients();
         List<String> routes = traffic.routes();
@@ -164,11 +172,11 @@ public final class Analysis {
 
     private Findings.Busy busy(int client) {
         Map<String, Integer> peaks = new LinkedHashMap<>();
-        profile.peaks().forEach(each -> peaks.put(each.period().word(), each.of(client)));
+        profile().peaks().forEach(each -> peaks.put(each.period().word(), each.of(client)));
         return new Findings.Busy(
                 traffic.clients().get(client),
-                profile.requests().byClient[client],
-                profile.errors().byClient[client],
+                profile().requests().byClient[client],
+                profile().errors().byClient[client],
                 peaks);
     }
 

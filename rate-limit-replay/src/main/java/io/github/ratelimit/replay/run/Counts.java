@@ -25,7 +25,13 @@ public final class Counts {
         byStep[timeline.stepOf(request.epochMillis())]++;
     }
 
-    public long total() {
+    void addAll(Counts other) {
+ Arrays.setAll(byClient, i -> byClient[i] + other.byClient[i]);
+ Arrays.setAll(byRoute, i -> byRoute[i] + other.byRoute[i]);
+ Arrays.setAll(byStep, i -> byStep[i] + other.byStep[i]);
+}
+
+public long total() {
         return Arrays.stream(byStep).sum();
     }
 

@@ -1,5 +1,6 @@
 package io.github.ratelimit.replay.run;
 
+import java.util.concurrent.ConcurrentHashMap;
 import io.github.ratelimit.engine.Meters;
 import java.util.HashMap;
 import java.util.Map;
@@ -10,7 +11,7 @@ public final class PolicyMeters implements Meters {
 
     private record Name(String policy, Result result) {}
 
-    private final Map<Name, LongAdder> counters = new HashMap<>();
+    private final Map<Name, LongAdder> counters = new ConcurrentHashMap<>();
 
     @Override
     public Runnable requests(String policy, String plan, Result result) {

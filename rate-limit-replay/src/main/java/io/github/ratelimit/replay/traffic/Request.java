@@ -34,7 +34,7 @@ public final class Request {
 
     /** Returns an index into {@link Traffic#clients()}. */
     public int client() {
-        return sender().client();
+        return senders.client(sender());
     }
 
     public int status() {
@@ -58,11 +58,10 @@ public final class Request {
 
     /** Returns the caller as a policy sees it. It is valid until the cursor moves. */
     public Caller caller(String policy) {
-        Senders.Sender sender = sender();
-        return new RecordedCaller(sender.address(), sender.mayBeProxied(), part -> keys.value(row, policy, part));
+        return senders.caller(sender(), part -> keys.value(row, policy, part));
     }
 
-    private Senders.Sender sender() {
-        return senders.get((int) (row.get(SENDER_AND_STATUS) >> 32));
+    private int sender() {
+        return (int) (row.get(SENDER_AND_STATUS) >> 32);
     }
 }

@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.ratelimit.Client;
 import io.github.ratelimit.policy.Address;
 import io.github.ratelimit.policy.Addresses;
+import io.github.ratelimit.policy.Caller;
 import io.github.ratelimit.policy.ClientDirectory;
+import io.github.ratelimit.policy.KeyPart;
 import io.github.ratelimit.replay.Memo;
 import io.github.ratelimit.replay.ReplayException;
 import io.github.ratelimit.replay.log.LogLine;
@@ -17,25 +19,30 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Finds who sent each line, by the application's rules for proxies and IPv6, and numbers the clients. */
 public final class Senders {
 
-    /** Callers that the engine cannot tell apart. One client has several only if the settings divide its addresses. */
-    record Sender(int id, int client, Address address, boolean mayBeProxied) {}
+    /** Callers whom the settings list by address. One client, an IPv6 prefix say, may hold these and others too. */
+    private record Listed(int client, Address address, boolean mayBeProxied) {}
 
     private final Addresses addresses;
     private final ClientDirectory directory;
     private final TrustedProxies proxies;
     private final String header;
     private final boolean peerIsProxy;
-    private final Memo<Sender> recent = new Memo<>();
-    private final Map<String, Sender> byIdentity = new HashMap<>();
+    private final Memo recent = new Memo(20);
     private final Map<String, Address> standIns = new HashMap<>();
-    private final List<Sender> senders = new ArrayList<>();
+    private final Map<String, Integer> clientNumbers = new HashMap<>();
     private final List<String> clients = new ArrayList<>();
+
+    /** By client: any one of its addresses that the settings do not list. */
+    private final List<Address> unlisted = new ArrayList<>();
+
+    private final Map<String, Integer> listedNumbers = new HashMap<>();
+    private final List<Listed> listed = new ArrayList<>();
     private boolean followedHeader;
     private boolean ignoredHeader;
     private boolean countedProxy;
@@ -49,14 +56,15 @@ public final class Senders {
         this.peerIsProxy = peerIsProxy;
     }
 
-    Sender of(LogLine line) {
+    /** Returns the sender: the number of its client, or the complement of a place among the listed callers. */
+    int of(LogLine line) {
         String forwarded = line.forwardedFor();
         String question = forwarded == null ? line.peer() : line.peer() + " " + forwarded;
-        Sender known = recent.get(question);
-        return known != null ? known : recent.put(question, find(line.peer(), forwarded));
+        long known = recent.get(question);
+        return (int) (known != Memo.UNKNOWN ? known : recent.put(question, find(line.peer(), forwarded)));
     }
 
-    private Sender find(String peerText, @Nullable String forwarded) {
+    private int find(String peerText, @Nullable String forwarded) {
         Address parsed = addresses.parse(peerText);
         Address peer = requireNonNullElse(parsed, Address.UNKNOWN);
         boolean trusted = proxies.contains(peer);
@@ -85,32 +93,37 @@ public final class Senders {
                 + ((number >> 8) & 255) + "." + (number & 255)));
     }
 
-    private Sender sender(String name, Address address, boolean mayBeProxied) {
-        Client listed = directory.byAddress(new RecordedCaller(address, false, part -> null));
-        Sender first = byIdentity.get(name);
-        if (first == null) {
-            clients.add(name);
-            return add(name, clients.size() - 1, address, mayBeProxied);
+    private int sender(String name, Address address, boolean mayBeProxied) {
+        int client = clientNumbers.computeIfAbsent(name, this::addClient);
+        Client named = directory.byAddress(new RecordedCaller(address, false, part -> null));
+        if (named == null) {
+            if (unlisted.get(client).equals(Address.UNKNOWN)) {
+                unlisted.set(client, address);
+            }
+            return client;
         }
-        // The doubt matters only to a listed client, whose limits it keeps from being raised.
-        if (Objects.equals(listed, directory.byAddress(new RecordedCaller(first.address(), false, part -> null)))
-                && (listed == null || first.mayBeProxied() == mayBeProxied)) {
-            return first;
-        }
-        String identity = name + " " + (listed == null ? "" : listed.name()) + " " + mayBeProxied;
-        Sender other = byIdentity.get(identity);
-        return other != null ? other : add(identity, first.client(), address, mayBeProxied);
+        // The doubt matters only here: it keeps a listed client's limits from being raised.
+        return ~listedNumbers.computeIfAbsent(name + " " + named.name() + " " + mayBeProxied, identity -> {
+            listed.add(new Listed(client, address, mayBeProxied));
+            return listed.size() - 1;
+        });
     }
 
-    private Sender add(String identity, int client, Address address, boolean mayBeProxied) {
-        Sender sender = new Sender(senders.size(), client, address, mayBeProxied);
-        senders.add(sender);
-        byIdentity.put(identity, sender);
-        return sender;
+    private int addClient(String name) {
+        clients.add(name);
+        unlisted.add(Address.UNKNOWN);
+        return clients.size() - 1;
     }
 
-    Sender get(int id) {
-        return senders.get(id);
+    int client(int sender) {
+        return sender >= 0 ? sender : listed.get(~sender).client();
+    }
+
+    Caller caller(int sender, Function<KeyPart, @Nullable String> values) {
+        return sender >= 0
+                ? new RecordedCaller(unlisted.get(sender), false, values)
+                : new RecordedCaller(
+                        listed.get(~sender).address(), listed.get(~sender).mayBeProxied(), values);
     }
 
     List<String> clients() {
@@ -119,7 +132,8 @@ public final class Senders {
 
     /** Ends the reading, and returns what the user should know of the addresses. */
     List<String> finish() {
-        byIdentity.clear();
+        clientNumbers.clear();
+        listedNumbers.clear();
         standIns.clear();
         if (peerIsProxy && !followedHeader) {
             throw new ReplayException(

@@ -36,7 +36,7 @@ final class Targets {
     private final PolicyRoutes routes;
     private final String contextPath;
     private final RouteNames routeNames = new RouteNames();
-    private final Memo<Target> recent = new Memo<>();
+    private final Memo recent = new Memo(18);
     private final Map<List<String>, Integer> coverNumbers = new HashMap<>();
     private final List<List<String>> covers = new ArrayList<>();
 
@@ -50,11 +50,10 @@ final class Targets {
         if (request == null) {
             return NOT_HTTP;
         }
-        Target known = recent.get(request);
-        Target target = known != null ? known : find(request);
-        // A parsed path is too large to remember.
-        if (known == null && target.hits().isEmpty()) {
-            recent.put(request, target);
+        long known = recent.get(request);
+        Target target = known == Memo.UNKNOWN ? find(request) : new Target((int) (known >> 32), (int) known, List.of());
+        if (known == Memo.UNKNOWN && target.hits().isEmpty()) {
+            recent.put(request, Request.pack(target.route(), target.cover()));
         }
         // A log lacks the headers that mark a CORS preflight, but little else is a successful OPTIONS.
         boolean preflight = line.status() / 100 == 2 && request.startsWith("OPTIONS ");

@@ -36,7 +36,7 @@ public final class Traffic implements AutoCloseable {
     public void add(LogLine line) {
         Targets.Target target = targets.of(line);
         row[Request.TIME] = line.time();
-        row[Request.SENDER_AND_STATUS] = Request.pack(senders.of(line).id(), line.status());
+        row[Request.SENDER_AND_STATUS] = Request.pack(senders.of(line), line.status());
         row[Request.ROUTE_AND_COVER] = Request.pack(target.route(), target.cover());
         if (target.cover() == Targets.EXEMPT) {
             exempt++;

@@ -74,6 +74,18 @@ class InputTest {
     }
 
     @Test
+    void fractionsOfASecondCount() {
+        String log = Stream.of("00:00.5", "00:01.499999", "00:01.500")
+                .map(time -> line(A, 0).replace("00:00 +", time + " +"))
+                .collect(Collectors.joining());
+
+        JsonNode json = Run.json(log, "--limit", "1/second");
+
+        assertThat(json.get("refused").asInt()).isEqualTo(1);
+        assertThat(json.get("to").asString()).isEqualTo("2026-05-18T00:00:01.500Z");
+    }
+
+    @Test
     void severalFilesAreOneLog(@TempDir Path folder) throws IOException {
         Path newer = Files.writeString(folder.resolve("access.log"), line(A, 2));
         Path empty = Files.writeString(folder.resolve("access.log.1"), "");
