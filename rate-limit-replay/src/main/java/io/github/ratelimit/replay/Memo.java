@@ -13,9 +13,9 @@ public final class Memo {
     public static final long UNKNOWN = Long.MIN_VALUE;
 
     /** Four pairs of digest and answer, which is one cache line. */
-private static final int BUCKET = 8;
+    private static final int BUCKET = 8;
 
-private final Hasher64 hasher = Hashing.komihash5_0(new SecureRandom().nextLong());
+    private final Hasher64 hasher = Hashing.komihash5_0(new SecureRandom().nextLong());
     private final long[] slots;
     private final int shift;
 
@@ -29,16 +29,21 @@ private final Hasher64 hasher = Hashing.komihash5_0(new SecureRandom().nextLong(
     public long get(String question) {
         long digest = digest(question);
         int first = bucket(digest);
-for (int slot = first; slot < first + BUCKET; slot += 2) { if (slots[slot] == digest) { return slots[slot + 1]; } }
-return UNKNOWN;
+        for (int slot = first; slot < first + BUCKET; slot += 2) {
+            if (slots[slot] == digest) {
+                return slots[slot + 1];
+            }
+        }
+        return UNKNOWN;
     }
 
     /** Remembers the answer, and returns it. */
     public long put(String question, long answer) {
         long digest = digest(question);
         int first = bucket(digest);
-System.arraycopy(slots, first, slots, first + 2, BUCKET - 2);
-slots[first] = digest; slots[first + 1] = answer;
+        System.arraycopy(slots, first, slots, first + 2, BUCKET - 2);
+        slots[first] = digest;
+        slots[first + 1] = answer;
         return answer;
     }
 
@@ -47,6 +52,7 @@ slots[first] = digest; slots[first + 1] = answer;
         return hasher.hashCharsToLong(text) | 1;
     }
 
-    private int bucket(long digest) { return BUCKET * (int) (digest >>> shift);
+    private int bucket(long digest) {
+        return BUCKET * (int) (digest >>> shift);
     }
 }

@@ -43,12 +43,9 @@ public final class LogReader {
         return file.equals(STANDARD_INPUT) ? "standard input" : file.toString();
     }
 
-    /** Hands the lines of each file to a consumer, on another thread. An empty file among others is no mistake: rotation leaves them. */
+    /** Hands over the lines of each file. An empty file among others is no mistake: rotation leaves them. */
     public void read(List<Path> files, Consumer<LogLine> consumer) {
-        try (Handoff handoff = new Handoff(consumer)) {
-            files.forEach(file -> read(file, handoff));
-            handoff.finish();
-        }
+        files.forEach(file -> read(file, consumer));
         if (readable == 0) {
             throw new ReplayException("There are no lines in "
                     + files.stream().map(LogReader::nameOf).collect(Collectors.joining(", ")) + ".\n" + EXPECTED);

@@ -26,12 +26,12 @@ public final class Counts {
     }
 
     void addAll(Counts other) {
- Arrays.setAll(byClient, i -> byClient[i] + other.byClient[i]);
- Arrays.setAll(byRoute, i -> byRoute[i] + other.byRoute[i]);
- Arrays.setAll(byStep, i -> byStep[i] + other.byStep[i]);
-}
+        Arrays.setAll(byClient, i -> byClient[i] + other.byClient[i]);
+        Arrays.setAll(byRoute, i -> byRoute[i] + other.byRoute[i]);
+        Arrays.setAll(byStep, i -> byStep[i] + other.byStep[i]);
+    }
 
-public long total() {
+    public long total() {
         return Arrays.stream(byStep).sum();
     }
 

@@ -1,9 +1,8 @@
 package io.github.ratelimit.replay.run;
 
-import java.util.concurrent.ConcurrentHashMap;
 import io.github.ratelimit.engine.Meters;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 
 /** The engine's own meters, kept in memory: what each policy did. */

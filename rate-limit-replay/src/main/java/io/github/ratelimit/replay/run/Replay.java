@@ -1,20 +1,17 @@
 package io.github.ratelimit.replay.run;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
-import io.github.ratelimit.policy.KeyPart;
-import io.github.ratelimit.replay.Tasks;
 import io.github.ratelimit.engine.Admission;
 import io.github.ratelimit.engine.Demand;
 import io.github.ratelimit.engine.Engine;
 import io.github.ratelimit.engine.Limiter;
 import io.github.ratelimit.engine.Refusal;
 import io.github.ratelimit.policy.CountedOutcomes;
+import io.github.ratelimit.policy.KeyPart;
 import io.github.ratelimit.policy.Outcome;
 import io.github.ratelimit.policy.Policy;
 import io.github.ratelimit.policy.Stage;
 import io.github.ratelimit.replay.Progress;
+import io.github.ratelimit.replay.Tasks;
 import io.github.ratelimit.replay.rules.Rules;
 import io.github.ratelimit.replay.rules.Scenario;
 import io.github.ratelimit.replay.traffic.Request;
@@ -24,6 +21,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
 /** One scenario's pass over the traffic. Every decision is the engine's. */
 public final class Replay {
@@ -44,28 +44,38 @@ public final class Replay {
     private static final int LEAST_BETWEEN_SWEEPS = 50_000;
 
     private static final int MOST_PARTS = 4;
-private static final int UNAUTHORIZED = 401;
+    private static final int UNAUTHORIZED = 401;
 
     private Replay() {}
 
     /** Where every policy counts by address, clients cannot affect each other, and are divided among several engines. */
-public static Result run(Scenario scenario, Rules rules, Traffic traffic, Progress progress) {
- boolean divisible = scenario.policies().stream().allMatch(policy -> policy.key().is(KeyPart.Source.IP));
- int parts = divisible ? Math.min(MOST_PARTS, Runtime.getRuntime().availableProcessors()) : 1;
- PolicyMeters meters = new PolicyMeters();
- List<CompletableFuture<Result>> tasks = IntStream.range(0, parts).mapToObj(part -> Tasks.start(() -> run(scenario, rules, traffic, progress, meters, client -> client % parts == part))).toList();
- return tasks.stream().map(Tasks::await).reduce(Replay::merge).orElseThrow();
-}
+    public static Result run(Scenario scenario, Rules rules, Traffic traffic, Progress progress) {
+        boolean divisible =
+                scenario.policies().stream().allMatch(policy -> policy.key().is(KeyPart.Source.IP));
+        int parts = divisible ? Math.min(MOST_PARTS, Runtime.getRuntime().availableProcessors()) : 1;
+        PolicyMeters meters = new PolicyMeters();
+        List<CompletableFuture<Result>> tasks = IntStream.range(0, parts)
+                .mapToObj(part -> Tasks.start(
+                        () -> run(scenario, rules, traffic, progress, meters, client -> client % parts == part)))
+                .toList();
+        return tasks.stream().map(Tasks::await).reduce(Replay::merge).orElseThrow();
+    }
 
-private static Result merge(Result into, Result part) {
- into.refused().addAll(part.refused());
- into.waits().combine(part.waits());
- part.covered().forEach((policy, requests) -> into.covered().merge(policy, requests, Long::sum));
- return into;
-}
+    private static Result merge(Result into, Result part) {
+        into.refused().addAll(part.refused());
+        into.waits().combine(part.waits());
+        part.covered().forEach((policy, requests) -> into.covered().merge(policy, requests, Long::sum));
+        return into;
+    }
 
-private static Result run(Scenario scenario, Rules rules, Traffic traffic, Progress progress, PolicyMeters meters, IntPredicate ownClient) {
- LogClock clock = new LogClock();
+    private static Result run(
+            Scenario scenario,
+            Rules rules,
+            Traffic traffic,
+            Progress progress,
+            PolicyMeters meters,
+            IntPredicate ownClient) {
+        LogClock clock = new LogClock();
         Engine engine = rules.newEngine(scenario.policies(), clock, meters);
         List<List<Limiter>> covers = traffic.covers().stream()
                 .map(names -> limiters(scenario, engine, names))

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Pattern;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.StringUtils;
@@ -38,7 +39,8 @@ final class Targets {
     private final RouteNames routeNames = new RouteNames();
     private final Memo recent = new Memo(18);
     private final Map<List<String>, Integer> coverNumbers = new HashMap<>();
-    private final List<List<String>> covers = new ArrayList<>();
+    /** Read by another thread while it grows. */
+    private final List<List<String>> covers = new CopyOnWriteArrayList<>();
 
     Targets(Rules rules) {
         this.routes = rules.routes();

@@ -15,6 +15,9 @@ import java.util.Optional;
 /** The requests of the logs. Lines are added in any order; after {@link #finish} they can be walked in time order. */
 public final class Traffic implements AutoCloseable {
 
+    private record Routed(LogLine line, Targets.Target target) {}
+
+    private final Handoff<Routed> handoff = new Handoff<>(routed -> record(routed.line(), routed.target()));
     private final Senders senders;
     private final Targets targets;
     private final KeyColumns keys;
@@ -33,8 +36,12 @@ public final class Traffic implements AutoCloseable {
         this.row = new long[keys.end()];
     }
 
+    /** Routes the line on the reader's thread and records it on another, which gives each about half of the work. */
     public void add(LogLine line) {
-        Targets.Target target = targets.of(line);
+        handoff.add(new Routed(line, targets.of(line)));
+    }
+
+    private void record(LogLine line, Targets.Target target) {
         row[Request.TIME] = line.time();
         row[Request.SENDER_AND_STATUS] = Request.pack(senders.of(line), line.status());
         row[Request.ROUTE_AND_COVER] = Request.pack(target.route(), target.cover());
@@ -49,6 +56,7 @@ public final class Traffic implements AutoCloseable {
     }
 
     public void finish() {
+        handoff.finish();
         rows.finish();
         notes.addAll(senders.finish());
         if (exempt > 0) {
@@ -102,6 +110,7 @@ public final class Traffic implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
+        handoff.close();
         rows.close();
     }
 }

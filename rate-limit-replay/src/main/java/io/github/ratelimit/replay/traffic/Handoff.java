@@ -1,4 +1,4 @@
-package io.github.ratelimit.replay.log;
+package io.github.ratelimit.replay.traffic;
 
 import io.github.ratelimit.replay.Tasks;
 import java.util.ArrayDeque;
@@ -10,23 +10,22 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 
-/** Passes lines to a consumer on a thread of its own, in order and in batches, so that reading goes on meanwhile. */
-final class Handoff implements Consumer<LogLine>, AutoCloseable {
+/** Passes what was read from lines to a consumer on a thread of its own, in order and in batches, so that reading goes on meanwhile. */
+final class Handoff<T> implements AutoCloseable {
 
     private static final int BATCH = 256;
     private static final int MOST_WAITING = 8;
 
-    private final Consumer<LogLine> consumer;
+    private final Consumer<T> consumer;
     private final ExecutorService thread = Executors.newSingleThreadExecutor();
     private final Queue<CompletableFuture<?>> waiting = new ArrayDeque<>();
-    private List<LogLine> batch = new ArrayList<>(BATCH);
+    private List<T> batch = new ArrayList<>(BATCH);
 
-    Handoff(Consumer<LogLine> consumer) {
+    Handoff(Consumer<T> consumer) {
         this.consumer = consumer;
     }
 
-    @Override
-    public void accept(LogLine line) {
+    void add(T line) {
         batch.add(line);
         if (batch.size() == BATCH) {
             send();
@@ -44,7 +43,7 @@ final class Handoff implements Consumer<LogLine>, AutoCloseable {
     }
 
     private void send() {
-        List<LogLine> full = batch;
+        List<T> full = batch;
         waiting.add(CompletableFuture.runAsync(() -> full.forEach(consumer), thread));
         batch = new ArrayList<>(BATCH);
     }
