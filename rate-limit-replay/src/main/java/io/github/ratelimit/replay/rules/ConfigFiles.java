@@ -20,6 +20,7 @@ import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.MutablePropertySources;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.StandardEnvironment;
+import org.springframework.util.StringUtils;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
 /** Loads an application's configuration as Spring Boot does, less what a replay must neither need nor touch. */
@@ -27,7 +28,7 @@ final class ConfigFiles {
 
     private static final Pattern UNUSED = Pattern.compile("\\W*ratelimit\\.(store|redis|local|overload)(\\..*)?");
     private static final Pattern API_KEYS = Pattern.compile("\\W*ratelimit\\.clients[.\\[].*\\.apikeys(\\[\\d+])?");
-    private static final Pattern KNOWN_FORMAT = Pattern.compile("(?i).*\\.(ya?ml|properties)");
+    private static final Pattern KNOWN_FORMAT = Pattern.compile(".*\\.(ya?ml|properties)");
 
     private ConfigFiles() {}
 
@@ -63,7 +64,13 @@ final class ConfigFiles {
         if (!Files.isRegularFile(file)) {
             throw new ReplayException("Cannot read " + file + ": there is no such file.");
         }
-        return "file:" + file + (KNOWN_FORMAT.matcher(file.toString()).matches() ? "" : "[.yml]");
+        String name = file.toString();
+        if (name.matches(".*[,;*].*")) {
+            throw new ReplayException(
+                    "Cannot read " + file + ": Spring Boot takes , ; and * in a path for a list. Rename it.");
+        }
+        String hint = StringUtils.endsWithIgnoreCase(name, ".properties") ? "[.properties]" : "[.yml]";
+        return "file:" + name + (KNOWN_FORMAT.matcher(name).matches() ? "" : hint);
     }
 
     /** SnakeYAML's own message quotes the line, which may hold a secret. */

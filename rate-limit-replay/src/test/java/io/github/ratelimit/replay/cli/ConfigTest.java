@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 class ConfigTest {
@@ -162,6 +164,18 @@ class ConfigTest {
                         .valueStream()
                         .map(result -> result.get("refused").asInt()))
                 .containsExactly(1, 3);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"APP.YML", "APP.PROPERTIES", "application.yml.bak", "config"})
+    void aFileOfAnyNameIsRead(String name) throws IOException {
+        Path config = Files.writeString(
+                folder.resolve(name), "rate-limit.policies.api.paths: /**\nrate-limit.policies.api.limit: 1/minute");
+
+        assertThat(Run.json(line(A, 0).repeat(3), "--config", config.toString())
+                        .get("refused")
+                        .asInt())
+                .isEqualTo(2);
     }
 
     @Test
