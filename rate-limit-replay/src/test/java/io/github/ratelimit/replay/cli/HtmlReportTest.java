@@ -77,7 +77,7 @@ class HtmlReportTest {
                 log,
                 Stream.concat(Stream.of("--html", page.toString()), Stream.of(options))
                         .toArray(String[]::new));
-        browser.manage().window().setSize(new Dimension(width, 1_440));
+        browser.manage().window().setSize(new Dimension(width, 1_540));
         browser.get(page.toUri().toString());
         return findings;
     }

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
@@ -54,6 +56,23 @@ class SuggestionTest {
         assertThat(Run.json(log, "--config", config.toString()).get("refused").asInt())
                 .isPositive()
                 .isEqualTo(Run.json(log).at("/results/0/refused").asInt());
+    }
+
+    @Test
+    void theManualShowsWhatIsPrinted() throws IOException {
+        String log = Logs.shop(3_000);
+        String printed = (Run.of(log, "--limit", "30/minute", "--top", "3").report()
+                        + Run.of(log).report())
+                .replace("\r", "");
+        List<String> examples = Pattern.compile("(?s)(?:```text|```yaml|report.html access.log)\n(.*?)```")
+                .matcher(Files.readString(Path.of("../docs/replay.md")))
+                .results()
+                .map(example -> example.group(1))
+                .toList();
+
+        assertThat(examples)
+                .hasSize(4)
+                .allSatisfy(example -> assertThat(printed).contains(example));
     }
 
     @Test
