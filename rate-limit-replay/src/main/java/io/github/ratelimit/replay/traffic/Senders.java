@@ -68,7 +68,7 @@ public final class Senders {
         Address parsed = addresses.parse(peerText);
         Address peer = requireNonNullElse(parsed, Address.UNKNOWN);
         boolean trusted = proxies.contains(peer);
-        TrustedProxies.Hop hop = new TrustedProxies.Hop(peer, false);
+        TrustedProxies.End hop = new TrustedProxies.End(peer, false);
         if (forwarded == null) {
             countedProxy |= trusted;
         } else if (trusted || peerIsProxy) {
@@ -76,7 +76,7 @@ public final class Senders {
             followedHeader |= !hop.mayBeProxy();
         } else {
             // Some other field may stand where the header would.
-            hop = new TrustedProxies.Hop(
+            hop = new TrustedProxies.End(
                     peer, !proxies.follow(peer, header, List.of(forwarded)).mayBeProxy());
             ignoredHeader |= hop.mayBeProxy();
         }
