@@ -25,7 +25,7 @@ public final class Progress {
 
     /** Returns whether a loop that has made so many rounds should call {@link #show}. */
     public static boolean isDue(long rounds) {
-        return rounds % 10_000 == 0;
+        return rounds > 0 && rounds % 10_000 == 0;
     }
 
     /** Shows the activity, with its share done if {@code total} is positive. */
