@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
@@ -48,7 +49,22 @@ final class EngineConfiguration {
     }
 
     @Bean
-    Store rateLimitStore(RateLimitSettings settings, RateLimitClock clock) {
+    Store rateLimitStore(
+            RateLimitSettings settings,
+            RateLimitClock clock,
+            ObjectProvider<StoreFactory> other,
+            Environment environment) {
+        StoreFactory chosen = other.getIfAvailable();
+        if (chosen != null) {
+            return chosen.create(clock);
+        }
+        if (settings.properties().store() == null && CloudPlatform.KUBERNETES.isActive(environment)) {
+            System.getLogger(EngineConfiguration.class.getName())
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "Rate limits are counted in memory, so on Kubernetes each pod counts by itself."
+                                    + " Set rate-limit.store to redis to share them, or to local if this is what you want.");
+        }
         RateLimitProperties.Local local = settings.properties().local();
         String file = local.quotaFile();
         return settings.check(

@@ -4,6 +4,7 @@ import static io.github.ratelimit.policy.InvalidSettingException.require;
 
 import io.github.ratelimit.Client;
 import io.github.ratelimit.KeyResolver;
+import io.github.ratelimit.config.RateLimitProperties;
 import io.github.ratelimit.config.RateLimitSettings;
 import io.github.ratelimit.engine.Engine;
 import io.github.ratelimit.engine.Limiter;
@@ -79,7 +80,7 @@ final class PolicyInstaller {
                 !policy.enabled() || !policy.hasQuota() || keepsQuotas(),
                 "quota",
                 "A quota needs somewhere to survive a restart.",
-                "Set rate-limit.local.quota-file to a file such as data/quotas, or to 'none' to lose quotas at each restart.");
+                "Set rate-limit.local.quota-file to a file such as data/quotas, or to 'none' to lose quotas at each restart. With rate-limit.store: redis they live in Redis.");
         for (KeyPart part : policy.key().parts()) {
             if (part.source() == KeyPart.Source.BEAN) {
                 List<String> resolvers = List.of(context.getBeanNamesForType(KeyResolver.class, true, false));
@@ -93,7 +94,8 @@ final class PolicyInstaller {
     }
 
     private boolean keepsQuotas() {
-        return settings.properties().local().quotaFile() != null;
+        return settings.properties().store() == RateLimitProperties.StoreType.REDIS
+                || settings.properties().local().quotaFile() != null;
     }
 
     /** Runs once every annotation is known, as one may yet give a policy its rate or its use. */

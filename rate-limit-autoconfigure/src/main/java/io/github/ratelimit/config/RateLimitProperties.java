@@ -32,7 +32,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param clientCache How long an answer of the ClientResolver bean is kept.
  * @param regionHeader Header in which trusted proxies name the caller's country, such as CF-IPCountry.
  * @param regions Regions by name, each with its countries.
+ * @param store Where counts are kept: local, in this process, or redis, shared by a fleet. Default: local.
  * @param local The store in this process's memory.
+ * @param redis The store in Redis.
  */
 @ConfigurationProperties("rate-limit")
 public record RateLimitProperties(
@@ -50,7 +52,17 @@ public record RateLimitProperties(
         @DefaultValue("30s") Duration clientCache,
         @Nullable String regionHeader,
         Map<String, List<String>> regions,
-        Local local) {
+        @Nullable StoreType store,
+        Local local,
+        Redis redis) {
+
+    /** The stores. */
+    public enum StoreType {
+        /** This process's memory. */
+        LOCAL,
+        /** The Redis that spring.data.redis names. */
+        REDIS
+    }
 
     /** The families of response headers. */
     public enum HeaderFamily {
@@ -81,6 +93,32 @@ public record RateLimitProperties(
         public Local {
             require(maxKeys > 0, "max-keys", "It is not positive.", "Use 1 or more.");
             require(maxQuotaKeys > 0, "max-quota-keys", "It is not positive.", "Use 1 or more.");
+        }
+    }
+
+    /**
+     * The store in Redis.
+     *
+     * @param namespace Keeps applications and regions apart in one Redis. Default: spring.application.name.
+     * @param secret Keys the digests in Redis, so that its readers cannot test a guess at a client. The same on all nodes.
+     * @param timeout How long a request waits for Redis before its policy follows on-store-failure.
+     */
+    public record Redis(
+            @Nullable String namespace,
+            @Nullable String secret,
+            @DefaultValue("250ms") Duration timeout) {
+
+        public Redis {
+            require(
+                    timeout.compareTo(Duration.ofMillis(1)) >= 0 && timeout.compareTo(Duration.ofMinutes(1)) <= 0,
+                    "timeout",
+                    "It is out of range.",
+                    "Use 1ms to 1m.");
+        }
+
+        @Override
+        public String toString() {
+            return "Redis[namespace=" + namespace + ", timeout=" + timeout + "]";
         }
     }
 

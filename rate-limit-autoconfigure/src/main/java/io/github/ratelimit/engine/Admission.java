@@ -81,7 +81,12 @@ public final class Admission {
         int first = charges.size();
         try {
             // Credentials first: a made-up one must not reach the ClientResolver.
-            return conclude(first, reserveGuards(guarded) && reserveAll(demands));
+            // One that was refused lately has been there, and its flood must not charge and refund the guard.
+            return conclude(
+                    first,
+                    showsSpentCredential(demands)
+                            ? reserveAll(demands) && reserveGuards(guarded)
+                            : reserveGuards(guarded) && reserveAll(demands));
         } catch (RuntimeException | Error e) {
             charges.subList(first, charges.size()).forEach(Charge::cancel);
             charges.subList(first, charges.size()).clear();
@@ -89,6 +94,15 @@ public final class Admission {
         } finally {
             leaveWaitingRoom();
         }
+    }
+
+    private static boolean showsSpentCredential(List<Demand> demands) {
+        for (Demand demand : demands) {
+            if (demand.limiter().refusedCredentialLately(demand)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private boolean reserveGuards(List<Demand> demands) {
@@ -104,14 +118,23 @@ public final class Admission {
     }
 
     private boolean reserveAll(List<Demand> demands) {
-        boolean allowed = true;
+        List<Charge> opened = new ArrayList<>(demands.size());
+        int suspects = 0;
         Match match = null;
         for (Demand demand :
                 demands.size() > 1 ? demands.stream().sorted(Demand.ORDER).toList() : demands) {
-            if (chargeOf(demand.limiter().policy().name()) == null) {
+            String policy = demand.limiter().policy().name();
+            if (chargeOf(policy) == null && chargeOf(policy, opened) == null) {
                 match = match != null ? match : match(demand.caller());
-                allowed &= reserve(demand.limiter().open(demand, match), allowed);
+                Charge charge = demand.limiter().open(demand, match);
+                // A likely refusal goes first, or each request of a flood would be charged and refunded elsewhere.
+                boolean suspect = demands.size() > 1 && charge.tier.allowance.refusedLately(charge.key);
+                opened.add(suspect ? suspects++ : opened.size(), charge);
             }
+        }
+        boolean allowed = true;
+        for (Charge charge : opened) {
+            allowed &= reserve(charge, allowed);
         }
         return allowed;
     }
@@ -283,7 +306,11 @@ public final class Admission {
     }
 
     private @Nullable Charge chargeOf(String policy) {
-        for (Charge charge : charges) {
+        return chargeOf(policy, charges);
+    }
+
+    private static @Nullable Charge chargeOf(String policy, List<Charge> among) {
+        for (Charge charge : among) {
             if (!charge.tier.guard && charge.limiter.policy().name().equals(policy)) {
                 return charge;
             }

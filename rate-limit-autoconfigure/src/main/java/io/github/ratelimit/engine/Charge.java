@@ -113,7 +113,7 @@ final class Charge implements Decision {
     /** Returns how long until this policy would allow the same call. */
     long retryMicros() {
         Receipt receipt = receipt();
-        long longest = Math.max(bannedFor, receipt.blockedFor());
+        long longest = receipt.unavailable() ? receipt.retryAfter() : Math.max(bannedFor, receipt.blockedFor());
         for (int i = 0; i < receipt.size(); i++) {
             longest = Math.max(longest, retryMicros(receipt.standing(i)));
         }

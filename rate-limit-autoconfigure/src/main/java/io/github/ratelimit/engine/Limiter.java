@@ -94,6 +94,16 @@ public final class Limiter {
                 this, tier, policy.key().named(text, engine.addresses), client == null ? null : client.name(), cost);
     }
 
+    /** Returns whether the store remembers refusing the API key or token that this demand is counted by. */
+    boolean refusedCredentialLately(Demand demand) {
+        if (!engine.store.remembersRefusals()
+                || !(demand.key().is(KeyPart.Source.API_KEY) || demand.key().is(KeyPart.Source.TOKEN))) {
+            return false;
+        }
+        Key key = demand.key().resolve(demand.caller(), null, () -> {});
+        return key.isCredential() && tiers.of(Match.NONE).allowance.refusedLately(key);
+    }
+
     /** Prepares the charge of an unproven credential against the caller's address. */
     Charge openGuard(Address address) {
         Tier tier = guard;

@@ -23,6 +23,14 @@ public final class Refusal extends RateLimitExceededException {
 
     /** Describes a refusal by {@code cause}, the charge with the longest wait. */
     static Refusal of(Charge cause, long retryAfter, List<Reading> readings) {
+        if (cause.receipt().unavailable()) {
+            return new Refusal(
+                    "The rate limit cannot be checked right now. " + advice(retryAfter),
+                    503,
+                    retryAfter,
+                    List.of(cause.limiter.policy().name()),
+                    List.of());
+        }
         List<String> violated = new ArrayList<>(1);
         Reading longest = null;
         for (Reading reading : readings) {

@@ -2,6 +2,7 @@ package io.github.ratelimit.engine;
 
 import io.github.ratelimit.policy.CountedOutcomes;
 import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.Policy;
 import io.github.ratelimit.policy.Terms;
 import io.github.ratelimit.store.Allowance;
 import java.util.ArrayList;
@@ -27,19 +28,20 @@ final class Tier {
     private final @Nullable Runnable[] counters = new Runnable[Meters.Result.values().length];
     private final Tier forCode;
 
-    Tier(Engine engine, String policy, Terms terms, @Nullable CountedOutcomes count, boolean guard) {
+    Tier(Engine engine, Policy policy, Terms terms, @Nullable CountedOutcomes count, boolean guard) {
         this.engine = engine;
-        this.policy = policy;
+        this.policy = policy.name();
         this.terms = terms;
         this.count = count;
         this.guard = guard;
         List<Limit> limits = new ArrayList<>(terms.limits());
         if (count != null && !limits.isEmpty() && limits.stream().noneMatch(Tier::isPlace)) {
             // Tells permits that may yet come back from those that are spent.
-            limits.add(Limit.ofConcurrency(policy, 1).unenforced());
+            limits.add(Limit.ofConcurrency(policy.name(), 1).unenforced());
         }
         this.holdsPlaces = limits.stream().anyMatch(Tier::isPlace);
-        this.allowance = engine.store.open(guard ? policy + "/rejected" : policy, limits);
+        this.allowance =
+                engine.store.open(guard ? policy.name() + "/rejected" : policy.name(), limits, policy.onStoreFailure());
         this.forCode = holdsPlaces && !guard
                 ? new Tier(engine, policy, terms.only(limit -> !isPlace(limit)), null, false)
                 : this;

@@ -70,7 +70,7 @@ final class Tiers {
     }
 
     private Tier create(Terms terms) {
-        return new Tier(engine, policy.name(), terms, policy.count(), false);
+        return new Tier(engine, policy, terms, policy.count(), false);
     }
 
     Tier of(Match match) {
@@ -123,7 +123,7 @@ final class Tiers {
             terms = new Terms(
                     Terms.DEFAULT, List.of(Limit.ofRate(policy.name(), Algorithm.SLIDING_LOG, rate, count, 0, 1)), 0);
         }
-        return new Tier(engine, policy.name(), terms, CountedOutcomes.REJECTIONS, true);
+        return new Tier(engine, policy, terms, CountedOutcomes.REJECTIONS, true);
     }
 
     boolean anyWaits() {

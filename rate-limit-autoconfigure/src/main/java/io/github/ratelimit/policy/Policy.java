@@ -280,6 +280,10 @@ public final class Policy {
         return ban;
     }
 
+    public OnStoreFailure onStoreFailure() {
+        return requireNonNullElse(settings.onStoreFailure(), OnStoreFailure.LOCAL);
+    }
+
     public Set<String> plans() {
         return settings.plans().keySet();
     }

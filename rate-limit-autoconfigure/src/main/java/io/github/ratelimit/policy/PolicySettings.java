@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param mode Whether to enforce the policy or only watch it. Default: rate-limit.mode.
  * @param stage Whether to run before or after authentication. Default: before, unless the policy needs an identity.
  * @param warnAt Share of a limit from which a caller is near it. Default: 80%.
+ * @param onStoreFailure What to do while Redis does not answer: local, allow or deny. Default: local.
  * @param ban Shuts out a key that is refused too often.
  * @param plans Other limits for the clients on a plan.
  * @param regions Other limits for the callers in a region.
@@ -48,6 +49,7 @@ public record PolicySettings(
         @Nullable Mode mode,
         @Nullable Stage stage,
         @Nullable String warnAt,
+        @Nullable OnStoreFailure onStoreFailure,
         Ban ban,
         Map<String, PlanSettings> plans,
         Map<String, PlanSettings> regions) {

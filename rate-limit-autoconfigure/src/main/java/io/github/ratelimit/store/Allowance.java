@@ -21,4 +21,9 @@ public interface Allowance {
      * more than was taken. A positive one is charged now, whatever the limit.
      */
     void adjust(Receipt receipt, ToLongFunction<Limit> change);
+
+    /** Returns whether the key is likely to be refused, in a store where a reserve and its refund are worth sparing. */
+    default boolean refusedLately(Key key) {
+        return false;
+    }
 }

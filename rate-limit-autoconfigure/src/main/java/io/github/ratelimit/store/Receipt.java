@@ -1,9 +1,10 @@
 package io.github.ratelimit.store;
 
 import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Micros;
 
 /** A store's answer: where a key stands on each limit. The store fills it in, and nobody changes it afterwards. */
-public final class Receipt {
+public class Receipt {
 
     private final Key key;
     private final long time;
@@ -11,6 +12,7 @@ public final class Receipt {
     private long blockedFor;
     private long retryAfter;
     private long delay;
+    private boolean unavailable;
 
     public Receipt(Key key, long time, int limits) {
         this.key = key;
@@ -29,6 +31,17 @@ public final class Receipt {
     public void block(long duration) {
         blockedFor = duration;
         retryAfter = Math.max(retryAfter, duration);
+    }
+
+    /** Records that the store could not be asked, and that the policy refuses meanwhile. */
+    public void markUnavailable() {
+        unavailable = true;
+        retryAfter = Math.max(retryAfter, Micros.SECOND);
+    }
+
+    /** Returns whether the call is refused only because the store could not be asked. */
+    public boolean unavailable() {
+        return unavailable;
     }
 
     public Key key() {

@@ -2,6 +2,7 @@ package io.github.ratelimit.store;
 
 import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.OnStoreFailure;
 import java.util.List;
 
 /** Keeps what each key has used under each policy. Thread-safe. */
@@ -9,6 +10,16 @@ public interface Store extends AutoCloseable {
 
     /** Returns the way to charge a policy's keys against these limits. Limits that name one tally share it. */
     Allowance open(String policy, List<Limit> limits);
+
+    /** As {@link #open(String, List)}, with what to do while a store that can fail does. */
+    default Allowance open(String policy, List<Limit> limits, OnStoreFailure onFailure) {
+        return open(policy, limits);
+    }
+
+    /** Returns whether {@link Allowance#refusedLately} is ever true here. */
+    default boolean remembersRefusals() {
+        return false;
+    }
 
     /** Refuses the key under the policy for {@code duration}, or for longer if it is blocked already. */
     void block(String policy, Key key, long duration);

@@ -26,6 +26,8 @@ import org.springframework.util.function.SingletonSupplier;
 final class RefusalWriter {
 
     private static final String QUOTA_EXCEEDED = "https://iana.org/assignments/http-problem-types#quota-exceeded";
+    private static final String REDUCED_CAPACITY =
+            "https://iana.org/assignments/http-problem-types#temporary-reduced-capacity";
     private static final int DEEPEST_CAUSE = 16;
 
     private final RateLimitHeaders headers;
@@ -82,7 +84,13 @@ final class RefusalWriter {
             throws IOException {
         HttpStatus status = HttpStatus.valueOf(refusal.status());
         Map<String, @Nullable Object> problem = new LinkedHashMap<>();
-        problem.put("type", status == HttpStatus.TOO_MANY_REQUESTS ? QUOTA_EXCEEDED : "about:blank");
+        problem.put(
+                "type",
+                switch (status) {
+                    case TOO_MANY_REQUESTS -> QUOTA_EXCEEDED;
+                    case SERVICE_UNAVAILABLE -> REDUCED_CAPACITY;
+                    default -> "about:blank";
+                });
         problem.put("title", status.getReasonPhrase());
         problem.put("status", status.value());
         problem.put("detail", refusal.getMessage());

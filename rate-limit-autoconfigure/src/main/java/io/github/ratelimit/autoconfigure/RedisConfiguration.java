@@ -1,0 +1,175 @@
+package io.github.ratelimit.autoconfigure;
+
+import static io.github.ratelimit.policy.InvalidSettingException.require;
+import static java.util.Objects.requireNonNull;
+
+import io.github.ratelimit.RateLimitClock;
+import io.github.ratelimit.actuate.MicrometerRedisMeters;
+import io.github.ratelimit.actuate.RedisHealth;
+import io.github.ratelimit.config.RateLimitProperties;
+import io.github.ratelimit.config.RateLimitSettings;
+import io.github.ratelimit.engine.SystemClock;
+import io.github.ratelimit.policy.Names;
+import io.github.ratelimit.store.Store;
+import io.github.ratelimit.store.local.LocalStore;
+import io.github.ratelimit.store.redis.RedisMeters;
+import io.github.ratelimit.store.redis.RedisOptions;
+import io.github.ratelimit.store.redis.RedisStore;
+import io.micrometer.core.instrument.MeterRegistry;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+
+/** The store for {@code rate-limit.store: redis}, with its meters and its health indicator. */
+@Configuration(proxyBeanMethods = false)
+@Conditional({OnRateLimitEnabled.class, RedisConfiguration.Chosen.class})
+@Import(RedisConfiguration.Health.class)
+final class RedisConfiguration {
+
+    private static final System.Logger LOG = System.getLogger(RedisConfiguration.class.getName());
+    private static final String CONNECTION_FACTORY = "org.springframework.data.redis.connection.RedisConnectionFactory";
+    private static final String ADD_STARTER =
+            "Add the dependency org.springframework.boot:spring-boot-starter-data-redis";
+
+    /** Makes the store when {@link EngineConfiguration} asks, so that there is one {@link Store} bean either way. */
+    @Bean
+    StoreFactory rateLimitRedisStoreFactory(
+            RateLimitSettings settings, ApplicationContext context, ObjectProvider<RedisMeters> meters) {
+        return clock -> {
+            settings.verify(
+                    "store",
+                    () -> require(
+                            ClassUtils.isPresent(CONNECTION_FACTORY, context.getClassLoader()),
+                            "",
+                            "Spring Data Redis is not on the class path.",
+                            ADD_STARTER + "."));
+            return Connected.store(settings, clock, context, meters.getIfAvailable(() -> RedisMeters.NONE));
+        };
+    }
+
+    /** Apart, so that nothing of Spring Data is loaded before it is known to be there. */
+    private static final class Connected {
+
+        static Store store(
+                RateLimitSettings settings, RateLimitClock clock, ApplicationContext context, RedisMeters meters) {
+            RateLimitProperties.Redis redis = settings.properties().redis();
+            RateLimitProperties.Local local = settings.properties().local();
+            String namespace = settings.check("store", () -> namespace(redis, context.getEnvironment()));
+            RedisStore store = new RedisStore(
+                    settings.check("store", () -> connectionFactory(context)),
+                    new RedisOptions(namespace, redis.secret(), redis.timeout(), clock instanceof SystemClock),
+                    clock,
+                    storeClock -> new LocalStore(storeClock, local.maxKeys(), local.maxQuotaKeys(), null),
+                    local.maxQuotaKeys(),
+                    meters);
+            meters.watch(store);
+            noteBootsHealthCheck(context);
+            return store;
+        }
+
+        private static RedisConnectionFactory connectionFactory(ApplicationContext context) {
+            RedisConnectionFactory factory =
+                    context.getBeanProvider(RedisConnectionFactory.class).getIfUnique();
+            int beans = context.getBeanNamesForType(RedisConnectionFactory.class).length;
+            require(
+                    factory != null || beans > 0,
+                    "",
+                    "There is no RedisConnectionFactory bean.",
+                    ADD_STARTER + ", or declare such a bean.");
+            require(
+                    factory != null,
+                    "",
+                    "There are " + beans + " RedisConnectionFactory beans.",
+                    "Mark the one for rate limits @Primary.");
+            return requireNonNull(factory);
+        }
+    }
+
+    private static String namespace(RateLimitProperties.Redis redis, Environment environment) {
+        String namespace =
+                redis.namespace() != null ? redis.namespace() : environment.getProperty("spring.application.name", "");
+        require(
+                StringUtils.hasText(namespace),
+                "",
+                "Nothing keeps this application's counts apart from others' in the same Redis.",
+                "Add 'spring.application.name: my-app', or 'rate-limit.redis.namespace: my-app'.");
+        return namespace.strip();
+    }
+
+    private static void noteBootsHealthCheck(ApplicationContext context) {
+        if (context.containsBean("redisHealthContributor")
+                && !context.getEnvironment().containsProperty("management.health.redis.enabled")) {
+            LOG.log(
+                    System.Logger.Level.INFO,
+                    "Spring Boot's own Redis check turns /actuator/health DOWN while Redis is away,"
+                            + " though rate limits go on. If nothing else needs Redis, set management.health.redis.enabled=false.");
+        }
+    }
+
+    /** Matches {@code rate-limit.store: redis}, however the settings allow it to be written. */
+    static final class Chosen implements Condition {
+
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            String store = Binder.get(context.getEnvironment())
+                    .bind("rate-limit.store", String.class)
+                    .orElse("");
+            return Names.same("redis", StringUtils.trimAllWhitespace(requireNonNull(store)));
+        }
+    }
+
+    /** Registers the indicator under a type that is known only at run time. */
+    static final class Health implements ImportBeanDefinitionRegistrar {
+
+        private final BeanFactory beans;
+        private final ClassLoader loader;
+        private final Environment environment;
+
+        Health(BeanFactory beans, ClassLoader loader, Environment environment) {
+            this.beans = beans;
+            this.loader = loader;
+            this.environment = environment;
+        }
+
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            boolean byDefault = environment.getProperty("management.health.defaults.enabled", Boolean.class, true);
+            if (environment.getProperty("management.health.ratelimit.enabled", Boolean.class, byDefault)) {
+                RedisHealth.indicatorType(loader)
+                        .ifPresent(type -> registry.registerBeanDefinition(
+                                "rateLimitHealthIndicator",
+                                new RootBeanDefinition(
+                                        RedisHealth.class,
+                                        () -> new RedisHealth(type, () -> (RedisStore) beans.getBean(Store.class)))));
+            }
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(MeterRegistry.class)
+    static class Metrics {
+
+        @Bean
+        RedisMeters rateLimitRedisMeters(ObjectProvider<MeterRegistry> registries) {
+            MeterRegistry registry = registries.getIfUnique();
+            return registry == null ? RedisMeters.NONE : new MicrometerRedisMeters(registry);
+        }
+    }
+}

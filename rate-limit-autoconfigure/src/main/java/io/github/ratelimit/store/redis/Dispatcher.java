@@ -1,0 +1,187 @@
+package io.github.ratelimit.store.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+
+/** Gets calls to Redis through the {@link Lane}s, and knows whether Redis answers. While it does not, nobody waits. */
+final class Dispatcher implements Lane.Owner {
+
+    private static final System.Logger LOG = System.getLogger(RedisStore.class.getName());
+
+    /** The timeout passes in steps, so that a pause of this process uses up one step and is not blamed on Redis. */
+    private static final int WAIT_STEPS = 5;
+
+    /** Exact as a double. */
+    private final long node = new SecureRandom().nextLong() >>> 11;
+
+    private final Lane[] lanes = new Lane[KeyLayout.SHARDS];
+    private final StoreClock clock;
+    private final Leases leases;
+    private final RecentAnswers recent;
+    private final RedisMeters meters;
+    private final Duration timeout;
+
+    /** Whether one script call may hold the keys of one shard only. */
+    private volatile boolean sharded = true;
+
+    private volatile @Nullable Link link;
+    private volatile boolean up;
+    private volatile @Nullable String failure;
+    private volatile int failedShard;
+    private volatile long lastAnswerNanos;
+
+    Dispatcher(
+            KeyLayout layout,
+            StoreClock clock,
+            Leases leases,
+            RecentAnswers recent,
+            RedisMeters meters,
+            Duration timeout) {
+        this.clock = clock;
+        this.leases = leases;
+        this.recent = recent;
+        this.meters = meters;
+        this.timeout = timeout;
+        Arrays.setAll(
+                lanes,
+                shard -> new Lane(this, shard, layout.lastReply(shard, node).getBytes(UTF_8)));
+    }
+
+    /** Returns Redis's answer, or null if there is none in time. A call that is no decision is then delivered later. */
+    @Nullable
+    Answer ask(Call call) {
+        if (up) {
+            return askWithin(call, timeout);
+        }
+        if (!call.isDecision()) {
+            post(call);
+        }
+        return null;
+    }
+
+    /** As {@link #ask}, even while Redis counts as down. */
+    @Nullable
+    Answer askWithin(Call call, Duration patience) {
+        Link via = link;
+        post(call);
+        for (int step = 0; step < WAIT_STEPS && !call.isOver(); step++) {
+            call.await(patience.toNanos() / WAIT_STEPS);
+        }
+        if (call.abandon()) {
+            failed(via, call.state.shard(), new TimeoutException("no answer within " + patience.toMillis() + " ms"));
+        }
+        return call.answer();
+    }
+
+    /** Sends a call and does not wait for it. */
+    void post(Call call) {
+        lanes[sharded ? call.state.shard() : 0].submit(call);
+    }
+
+    /** Sends what has piled up over a new link. Decisions stay away until {@link #markUp}. */
+    synchronized void resume(Link opened, boolean sharded) {
+        this.sharded = sharded;
+        this.link = opened;
+        // A send can fail on this very thread, which suspends the lanes again.
+        for (int i = 0; i < lanes.length && opened.equals(link); i++) {
+            lanes[i].resume(opened);
+        }
+    }
+
+    /** Lets decisions through, unless the link has failed meanwhile. */
+    synchronized void markUp(Link opened) {
+        if (opened.equals(link)) {
+            up = true;
+            if (failure != null) {
+                failure = null;
+                LOG.log(System.Logger.Level.INFO, "Redis answers again, and rate limits are shared again.");
+            }
+        }
+    }
+
+    /** Starts an outage, unless the news is about a link that has been given up already. Null stands for no link. */
+    @Override
+    public synchronized void failed(@Nullable Link via, int shard, Throwable cause) {
+        if (!Objects.equals(via, link)) {
+            return;
+        }
+        boolean news = failure == null;
+        failedShard = shard;
+        Throwable root = NestedExceptionUtils.getMostSpecificCause(cause);
+        failure = Objects.requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
+        suspend();
+        if (news) {
+            meters.outage();
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    "Redis failed: " + failure + ". Until it answers again, each rate limit"
+                            + " policy follows its on-store-failure setting.");
+        }
+    }
+
+    /** Starts an outage, or notes why it goes on. */
+    synchronized void failed(Throwable cause) {
+        failed(link, failedShard, cause);
+    }
+
+    synchronized void suspend() {
+        up = false;
+        if (link != null) {
+            link = null;
+            for (Lane lane : lanes) {
+                lane.suspend();
+            }
+        }
+    }
+
+    @Override
+    public Batch batch(List<Call> calls, byte[] lastReplyKey, long sequence) {
+        return new Batch(calls, lastReplyKey, node, sequence, clock, leases);
+    }
+
+    @Override
+    public void learn(Call call, Answer answer) {
+        leases.learn(call, answer);
+        recent.learn(call, answer);
+    }
+
+    @Override
+    public void answered(long nanos) {
+        lastAnswerNanos = System.nanoTime();
+        meters.roundTrip(nanos);
+    }
+
+    boolean isUp() {
+        return up;
+    }
+
+    /** Returns what went wrong last, during an outage. */
+    @Nullable
+    String failure() {
+        return failure;
+    }
+
+    int failedShard() {
+        return failedShard;
+    }
+
+    Duration sinceLastAnswer() {
+        return Duration.ofNanos(System.nanoTime() - lastAnswerNanos);
+    }
+
+    /** Returns the shards whose lanes have calls that are not answered yet. */
+    int[] busyShards() {
+        return IntStream.range(0, lanes.length)
+                .filter(shard -> lanes[shard].backlog() > 0)
+                .toArray();
+    }
+}

@@ -1,0 +1,169 @@
+package io.github.ratelimit.store.redis;
+
+import io.github.ratelimit.RateLimitClock;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.Micros;
+import io.github.ratelimit.policy.OnStoreFailure;
+import io.github.ratelimit.store.Allowance;
+import io.github.ratelimit.store.Receipt;
+import io.github.ratelimit.store.Store;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Decides while Redis is away, as each policy's {@code on-store-failure} says, and notes the quota that is used. */
+final class Fallback {
+
+    /** Outages that follow each other this closely go on from the same counts. */
+    private static final long STAND_IN_KEPT_FOR = Micros.MINUTE;
+
+    /** A decision that Redis knows nothing of. */
+    static final class OfflineReceipt extends Receipt {
+
+        /** Changes the charge in the local store that made it, if one did. */
+        private final Consumer<ToLongFunction<Limit>> adjustLocally;
+
+        private OfflineReceipt(Key key, long time, int limits, Consumer<ToLongFunction<Limit>> adjustLocally) {
+            super(key, time, limits);
+            this.adjustLocally = adjustLocally;
+        }
+    }
+
+    private final StoreClock clock;
+    private final RecentAnswers recent;
+    private final OwedQuota owed;
+    private final Function<RateLimitClock, Store> localStores;
+    private volatile @Nullable StandIn standIn;
+    private long lastSeenDown;
+    private long earlierOverflows;
+
+    Fallback(StoreClock clock, RecentAnswers recent, OwedQuota owed, Function<RateLimitClock, Store> localStores) {
+        this.clock = clock;
+        this.recent = recent;
+        this.owed = owed;
+        this.localStores = localStores;
+    }
+
+    Receipt decide(String policy, Key key, Call call, OnStoreFailure action) {
+        // A call that could never pass, or that nothing limits, needs no count. Nor may a question about usage fail.
+        boolean local = action == OnStoreFailure.LOCAL
+                || call.limits.isEmpty()
+                || (call.action == Call.Action.PEEK && call.amount == 0)
+                || call.limits.stream().anyMatch(limit -> limit.highestUseFor(call.amount) < 0);
+        Receipt receipt = local ? decideLocally(policy, key, call) : decideBlindly(key, call.limits, action);
+        if (call.action == Call.Action.RESERVE && receipt.allowed()) {
+            owe(call.state, call.limits, receipt, limit -> call.amount);
+        }
+        return receipt;
+    }
+
+    private Receipt decideLocally(String policy, Key key, Call call) {
+        StandIn current = standIn();
+        RecentAnswers.Known known = recent.known(call.state);
+        if (known != null) {
+            current.copy(policy, key, known);
+        }
+        Allowance allowance = current.store.open(policy, call.limits);
+        Receipt made = call.action == Call.Action.RESERVE
+                ? allowance.reserve(key, call.amount, call.patience)
+                : allowance.peek(key, call.amount, call.patience);
+        Receipt receipt = new OfflineReceipt(key, made.time(), made.size(), change -> allowance.adjust(made, change));
+        receipt.block(made.blockedFor());
+        for (int i = 0; i < made.size(); i++) {
+            receipt.add(i, made.standing(i));
+        }
+        return receipt;
+    }
+
+    private Receipt decideBlindly(Key key, List<Limit> limits, OnStoreFailure action) {
+        Receipt receipt = new OfflineReceipt(key, clock.storeNow(), limits.size(), change -> {});
+        for (int i = 0; i < limits.size(); i++) {
+            receipt.add(i, new RedisStanding(limits.get(i)));
+        }
+        if (action == OnStoreFailure.DENY) {
+            receipt.markUnavailable();
+        }
+        return receipt;
+    }
+
+    void adjust(StateKey state, List<Limit> limits, OfflineReceipt receipt, ToLongFunction<Limit> change) {
+        receipt.adjustLocally.accept(change);
+        owe(state, limits, receipt, change);
+    }
+
+    private void owe(StateKey state, List<Limit> limits, Receipt receipt, ToLongFunction<Limit> change) {
+        for (Limit limit : limits) {
+            long permits = limit.kind() == Limit.Kind.QUOTA ? change.applyAsLong(limit) : 0;
+            if (permits != 0) {
+                owed.add(
+                        state,
+                        limit,
+                        permits < 0 ? receipt.time() : Math.max(receipt.time(), clock.storeNow()),
+                        permits);
+            }
+        }
+    }
+
+    void block(String policy, Key key, long duration) {
+        standIn().store.block(policy, key, duration);
+    }
+
+    /** Resets the client here, whether or not Redis is away: the next outage must not bring its counts back. */
+    void reset(String policy, Key key, StateKey state, boolean includeQuota, boolean offline) {
+        StandIn current = offline ? standIn() : standIn;
+        if (current == null) {
+            return;
+        }
+        RecentAnswers.Known known = recent.known(state);
+        if (known != null) {
+            current.copy(policy, key, known);
+            recent.forget(state);
+        }
+        current.store.reset(policy, key, includeQuota);
+    }
+
+    private StandIn standIn() {
+        StandIn current = standIn;
+        return current != null ? current : createStandIn();
+    }
+
+    private synchronized StandIn createStandIn() {
+        StandIn current = standIn;
+        if (current == null) {
+            current = new StandIn(clock, localStores);
+            standIn = current;
+            lastSeenDown = clock.nodeNow();
+        }
+        return current;
+    }
+
+    void maintain(boolean redisUp) {
+        StandIn current = standIn;
+        if (current != null) {
+            current.store.maintain();
+            dropIfUnneeded(redisUp);
+        }
+    }
+
+    private synchronized void dropIfUnneeded(boolean redisUp) {
+        if (!redisUp) {
+            lastSeenDown = clock.nodeNow();
+        } else if (clock.nodeNow() - lastSeenDown > STAND_IN_KEPT_FOR) {
+            earlierOverflows = overflows();
+            standIn = null;
+        }
+    }
+
+    long keysHeld() {
+        StandIn current = standIn;
+        return current == null ? 0 : current.store.keysHeld();
+    }
+
+    synchronized long overflows() {
+        StandIn current = standIn;
+        return earlierOverflows + (current == null ? 0 : current.store.overflows());
+    }
+}

@@ -1,0 +1,175 @@
+package io.github.ratelimit.store.redis;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.Micros;
+import io.github.ratelimit.store.Receipt;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Redis last said of the clients that are refused or have used half of a limit. It answers a flood without Redis,
+ * and tells the {@link Fallback} where those clients stood. A flood of new keys, each used once, displaces nobody.
+ */
+final class RecentAnswers {
+
+    /** The longest that a reset, a refund or a new limit from another node goes unseen. */
+    private static final long REUSED_FOR = Micros.SECOND;
+
+    /** From this age one caller asks Redis again, while the others still get the old answer. */
+    private static final long REFRESHED_AFTER = 950 * Micros.MILLISECOND;
+
+    private static final int MOST_CLIENTS = 50_000;
+    private static final int MOST_QUESTIONS = 8;
+
+    /** An answer that took nothing, and so holds for the next call with the same limits and cost. */
+    record Reusable(List<Limit> limits, Answer answer, AtomicBoolean refreshing) {
+
+        boolean answers(List<Limit> asked, long cost) {
+            return answer.cost() == cost && limits.equals(asked);
+        }
+    }
+
+    /**
+     * One client.
+     *
+     * @param counts the last answer that told its counts
+     * @param blockedUntil by the store's clock
+     */
+    record Known(Answer counts, long blockedUntil, List<Reusable> reusable) {}
+
+    private final Cache<StateKey, Known> clients = Caffeine.newBuilder()
+            .maximumSize(MOST_CLIENTS)
+            .executor(Runnable::run)
+            .build();
+    private final StoreClock clock;
+    private long sweptAt;
+
+    RecentAnswers(StoreClock clock) {
+        this.clock = clock;
+    }
+
+    /** Returns the receipt that Redis would give, or null if Redis must be asked. */
+    @Nullable
+    Receipt recall(StateKey state, Key key, List<Limit> limits, long cost, long patience, boolean reserving) {
+        Known known = clients.getIfPresent(state);
+        if (known != null) {
+            for (Reusable reusable : known.reusable()) {
+                if (reusable.answers(limits, cost)) {
+                    return reuse(reusable, key, patience, reserving);
+                }
+            }
+        }
+        return null;
+    }
+
+    private @Nullable Receipt reuse(Reusable reusable, Key key, long patience, boolean reserving) {
+        Answer answer = reusable.answer();
+        long now = clock.nodeNow();
+        // Redis decided between sending and receiving. A refusal is held to the earlier, and a wait told from the
+        // later.
+        long age = now - answer.sentAt();
+        if (now < answer.receivedAt() || age >= REUSED_FOR) {
+            return null;
+        }
+        boolean holds = answer.refusesAfter(age, patience)
+                ? !(reserving && answer.wouldAnnounce(patience))
+                : !reserving && answer.allows(patience);
+        if (!holds || (age >= REFRESHED_AFTER && !reusable.refreshing().getAndSet(true))) {
+            return null;
+        }
+        return answer.receipt(key, patience, now - answer.receivedAt(), reserving);
+    }
+
+    /** Returns whether the last that was heard of the client is a refusal that has not run out. */
+    boolean refused(StateKey state) {
+        Known known = clients.getIfPresent(state);
+        return known != null
+                && known.reusable().stream()
+                        .map(Reusable::answer)
+                        .anyMatch(answer -> answer.refusesAfter(clock.nodeNow() - answer.sentAt(), 0));
+    }
+
+    /** Called for each client's answers in their order. */
+    void learn(Call call, Answer answer) {
+        boolean reusable =
+                call.isDecision() && !answer.taken() && !(call.action == Call.Action.PEEK && call.amount == 0);
+        Known before = call.action == Call.Action.RESET ? null : clients.getIfPresent(call.state);
+        // A block, a renewal or a catch-up tells less than is known already.
+        boolean partial = before != null
+                && (call.action == Call.Action.CATCH_UP
+                        || answer.levels().stream().allMatch(Answer.Level::countsPlaces));
+        Answer counts = before != null && partial ? before.counts() : answer;
+        if (reusable || answer.blockedFor() > 0 || isHalfUsed(counts)) {
+            List<Reusable> kept = before == null ? new ArrayList<>(0) : stillTrue(before.reusable(), call, answer);
+            if (reusable) {
+                Answer after = call.action == Call.Action.RESERVE ? answer.announced(call.patience) : answer;
+                kept.add(0, new Reusable(call.limits, after, new AtomicBoolean()));
+            }
+            clients.put(call.state, new Known(counts, answer.time() + answer.blockedFor(), kept));
+        } else if (before != null || call.action == Call.Action.RESET) {
+            clients.invalidate(call.state);
+        }
+    }
+
+    private static List<Reusable> stillTrue(List<Reusable> earlier, Call call, Answer answer) {
+        List<Reusable> kept = new ArrayList<>(0);
+        if (call.isDecision() && !answer.taken()) {
+            // Even a look at a bucket changes the rate at which it drains.
+            boolean repricing = call.limits.stream().anyMatch(Limit::isBucket);
+            earlier.stream()
+                    .filter(old -> !old.answers(call.limits, call.amount)
+                            && (!repricing || old.limits().equals(call.limits)))
+                    .limit(MOST_QUESTIONS - 1)
+                    .forEach(kept::add);
+        }
+        return kept;
+    }
+
+    private static boolean isHalfUsed(Answer answer) {
+        for (Answer.Level level : answer.levels()) {
+            if (!level.countsPlaces()
+                    && level.used() > 0
+                    && 2 * level.used() >= level.limit().capacity()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Nullable
+    Known known(StateKey state) {
+        return clients.getIfPresent(state);
+    }
+
+    /** Forgets a client that was reset while Redis was away. */
+    void forget(StateKey state) {
+        clients.invalidate(state);
+    }
+
+    /** Drops what has run out. Called from one thread. */
+    void sweep() {
+        long now = clock.storeNow();
+        if (Math.abs(now - sweptAt) >= Micros.MINUTE) {
+            sweptAt = now;
+            clients.asMap()
+                    .values()
+                    .removeIf(known -> known.blockedUntil() + REUSED_FOR < now
+                            && known.counts().levels().stream()
+                                    .allMatch(level -> known.counts().time() + lifeOf(level) < now));
+        }
+    }
+
+    private static double lifeOf(Answer.Level level) {
+        Limit limit = level.limit();
+        return limit.period() * Math.max(2, (double) level.used() / Math.max(1, limit.count()));
+    }
+
+    long size() {
+        return clients.estimatedSize();
+    }
+}

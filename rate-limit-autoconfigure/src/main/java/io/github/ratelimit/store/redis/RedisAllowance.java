@@ -1,0 +1,91 @@
+package io.github.ratelimit.store.redis;
+
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.OnStoreFailure;
+import io.github.ratelimit.store.Allowance;
+import io.github.ratelimit.store.Receipt;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.ToLongFunction;
+
+/** Decides one policy's limits: from a remembered answer, else in Redis, else by the fall-back. */
+final class RedisAllowance implements Allowance {
+
+    private final String policy;
+    private final List<Limit> limits;
+    private final OnStoreFailure onFailure;
+    private final KeyLayout layout;
+    private final RecentAnswers recent;
+    private final Dispatcher dispatcher;
+    private final Fallback fallback;
+    private final RedisMeters meters;
+
+    RedisAllowance(
+            String policy,
+            List<Limit> limits,
+            OnStoreFailure onFailure,
+            KeyLayout layout,
+            RecentAnswers recent,
+            Dispatcher dispatcher,
+            Fallback fallback,
+            RedisMeters meters) {
+        this.policy = policy;
+        this.limits = limits;
+        this.onFailure = onFailure;
+        this.layout = layout;
+        this.recent = recent;
+        this.dispatcher = dispatcher;
+        this.fallback = fallback;
+        this.meters = meters;
+    }
+
+    @Override
+    public Receipt reserve(Key key, long cost, long patience) {
+        return decide(key, cost, patience, true);
+    }
+
+    @Override
+    public Receipt peek(Key key, long cost, long patience) {
+        return decide(key, cost, patience, false);
+    }
+
+    private Receipt decide(Key key, long cost, long patience, boolean reserving) {
+        StateKey state = layout.state(policy, key);
+        boolean asksForUsage = !reserving && cost == 0;
+        Receipt remembered = asksForUsage || !dispatcher.isUp()
+                ? null
+                : recent.recall(state, key, limits, cost, patience, reserving);
+        if (remembered != null) {
+            meters.remembered();
+            return remembered;
+        }
+        Call call = Call.decide(state, limits, cost, patience, reserving);
+        Answer answer = dispatcher.ask(call);
+        if (answer != null) {
+            return answer.receipt(key, patience, 0, reserving);
+        }
+        meters.fallback(onFailure);
+        return fallback.decide(policy, key, call, onFailure);
+    }
+
+    @Override
+    public boolean refusedLately(Key key) {
+        return recent.refused(layout.state(policy, key));
+    }
+
+    @Override
+    public void adjust(Receipt receipt, ToLongFunction<Limit> change) {
+        StateKey state = layout.state(policy, receipt.key());
+        if (receipt instanceof Fallback.OfflineReceipt offline) {
+            fallback.adjust(state, limits, offline, change);
+            return;
+        }
+        long[] changes = limits.stream().mapToLong(change).toArray();
+        long[] marks = new long[changes.length];
+        Arrays.setAll(marks, i -> receipt.standing(i).mark());
+        if (Arrays.stream(changes).anyMatch(permits -> permits != 0)) {
+            dispatcher.ask(Call.adjust(state, limits, changes, marks));
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package io.github.ratelimit.store.redis;
+
+import io.github.ratelimit.RateLimitClock;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.OnStoreFailure;
+import io.github.ratelimit.store.Allowance;
+import io.github.ratelimit.store.Store;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** The store in Redis. None of its methods fails, or waits longer than the timeout, because Redis does. */
+public final class RedisStore implements Store {
+
+    /** Bounds the blocks and resets that wait for Redis: a flood can earn bans throughout an outage. */
+    private static final int MOST_DEFERRED = 50_000;
+
+    private final KeyLayout layout;
+    private final StoreClock clock;
+    private final RedisMeters meters;
+    private final Leases leases = new Leases();
+    private final RecentAnswers recent;
+    private final OwedQuota owed;
+    private final Fallback fallback;
+    private final Dispatcher dispatcher;
+    private final Supervisor supervisor;
+    private final AtomicLong deferred = new AtomicLong();
+
+    /**
+     * Connects to Redis, or starts in an outage if that fails.
+     *
+     * @param localStores makes the store that counts during an outage
+     * @param maxQuotaKeys the clients for which quota can be owed to Redis
+     */
+    public RedisStore(
+            RedisConnectionFactory factory,
+            RedisOptions options,
+            RateLimitClock nodeClock,
+            Function<RateLimitClock, Store> localStores,
+            long maxQuotaKeys,
+            RedisMeters meters) {
+        this.layout = new KeyLayout(options.namespace(), options.secret());
+        this.clock = new StoreClock(nodeClock, options.redisTime());
+        this.meters = meters;
+        this.recent = new RecentAnswers(clock);
+        this.owed = new OwedQuota(maxQuotaKeys);
+        this.fallback = new Fallback(clock, recent, owed, localStores);
+        this.dispatcher = new Dispatcher(layout, clock, leases, recent, meters, options.timeout());
+        this.supervisor = new Supervisor(factory, dispatcher, layout, owed, leases, options.timeout());
+        supervisor.start();
+    }
+
+    @Override
+    public Allowance open(String policy, List<Limit> limits) {
+        return open(policy, limits, OnStoreFailure.LOCAL);
+    }
+
+    @Override
+    public Allowance open(String policy, List<Limit> limits, OnStoreFailure onFailure) {
+        return new RedisAllowance(policy, List.copyOf(limits), onFailure, layout, recent, dispatcher, fallback, meters);
+    }
+
+    @Override
+    public boolean remembersRefusals() {
+        return true;
+    }
+
+    @Override
+    public void block(String policy, Key key, long duration) {
+        if (!deliver(Call.block(layout.state(policy, key), clock.nodeNow() + duration))) {
+            fallback.block(policy, key, duration);
+        }
+    }
+
+    @Override
+    public void reset(String policy, Key key, boolean includeQuota) {
+        StateKey state = layout.state(policy, key);
+        if (includeQuota) {
+            owed.forget(state);
+        }
+        boolean delivered = deliver(Call.reset(state, includeQuota));
+        fallback.reset(policy, key, state, includeQuota, !delivered);
+    }
+
+    /** Returns whether Redis has carried the call out by now. */
+    private boolean deliver(Call call) {
+        if (dispatcher.isUp()) {
+            deferred.set(0);
+        } else if (deferred.incrementAndGet() > MOST_DEFERRED) {
+            return false;
+        }
+        return dispatcher.ask(call) != null;
+    }
+
+    /** Returns whether decisions go to Redis. */
+    public boolean isUp() {
+        return dispatcher.isUp();
+    }
+
+    /** Returns what went wrong, during an outage. */
+    public @Nullable String failure() {
+        return dispatcher.failure();
+    }
+
+    @Override
+    public long keysHeld() {
+        return recent.size() + fallback.keysHeld();
+    }
+
+    @Override
+    public long overflows() {
+        return fallback.overflows();
+    }
+
+    @Override
+    public void maintain() {
+        if (dispatcher.isUp()) {
+            leases.renewalsDue(clock.nodeNow()).forEach(dispatcher::post);
+        }
+        recent.sweep();
+        fallback.maintain(dispatcher.isUp());
+    }
+
+    @Override
+    public void close() {
+        supervisor.close();
+    }
+}

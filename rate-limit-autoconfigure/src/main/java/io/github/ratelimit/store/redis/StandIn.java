@@ -1,0 +1,88 @@
+package io.github.ratelimit.store.redis;
+
+import io.github.ratelimit.RateLimitClock;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.store.Allowance;
+import io.github.ratelimit.store.Receipt;
+import io.github.ratelimit.store.Store;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+
+/** The local store that counts during an outage. A client starts in it from where Redis last saw that client. */
+final class StandIn {
+
+    /** The time of a charge that this thread is copying from Redis. */
+    @SuppressWarnings("ThreadLocalUsage") // Set only for the length of one copy.
+    private final ThreadLocal<Long> backdated = new ThreadLocal<>();
+
+    private final Set<RecentAnswers.Known> copied = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final StoreClock clock;
+    final Store store;
+
+    StandIn(StoreClock clock, Function<RateLimitClock, Store> localStores) {
+        this.clock = clock;
+        this.store = localStores.apply(() -> {
+            Long then = backdated.get();
+            return 1_000 * (then != null ? then : clock.storeNow());
+        });
+    }
+
+    /** Raises the client's counts to what Redis last said, once. */
+    synchronized void copy(String policy, Key key, RecentAnswers.Known known) {
+        if (!copied.add(known)) {
+            return;
+        }
+        long now = clock.storeNow();
+        if (known.blockedUntil() > Math.max(now, known.counts().time())) {
+            store.block(policy, key, known.blockedUntil() - now);
+        }
+        for (Answer.Level level : known.counts().levels()) {
+            long chargedAt = Math.min(now, chargedAt(level, known.counts().time()));
+            // Nothing here would ever give a place back.
+            if (!level.countsPlaces() && level.used() > 0 && !hasRunOut(level.limit(), chargedAt, now)) {
+                raise(store.open(policy, List.of(level.limit())), key, level.used(), chargedAt);
+            }
+        }
+    }
+
+    /** Returns when one charge of all that is used would have left the same wait for the next permit. */
+    private static long chargedAt(Answer.Level level, long time) {
+        Limit limit = level.limit();
+        if (limit.kind() == Limit.Kind.SLIDING_LOG && level.moreIn() > 0) {
+            return time + level.moreIn() - limit.period();
+        }
+        if (limit.isBucket() && level.moreIn() > 0) {
+            long toDrain = Math.max(0, level.used() - limit.capacity() - limit.queue()) + 1;
+            return time
+                    + level.moreIn()
+                    - (long) Math.min(
+                            Math.ceil((double) toDrain * limit.period() / limit.count()),
+                            (double) level.moreIn() + limit.period());
+        }
+        return time;
+    }
+
+    private static boolean hasRunOut(Limit limit, long chargedAt, long now) {
+        return switch (limit.kind()) {
+            case SLIDING_LOG -> chargedAt + limit.period() <= now;
+            case SLIDING_WINDOW -> limit.windowEnd(chargedAt) + limit.period() <= now;
+            case FIXED_WINDOW, QUOTA -> limit.windowEnd(chargedAt) <= now;
+            default -> false;
+        };
+    }
+
+    private void raise(Allowance allowance, Key key, long used, long chargedAt) {
+        backdated.set(chargedAt);
+        try {
+            Receipt before = allowance.peek(key, 0, 0);
+            allowance.adjust(
+                    before, limit -> Math.max(0, used - before.standing(0).used()));
+        } finally {
+            backdated.remove();
+        }
+    }
+}

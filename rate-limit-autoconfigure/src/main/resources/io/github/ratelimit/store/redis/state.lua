@@ -1,0 +1,62 @@
+-- The stored form of one client under one policy. Later releases must read it: see docs/redis.md.
+
+local FORMAT, HEAD, TALLY = 1, '<Bd', '<BBdddddI4c0'
+
+local function isSound(t)
+  local entry = t.kind == PLACES and 24 or 16
+  return makers[t.kind] and #t.list % entry == 0
+    and t.period >= 1 and t.period <= LONGEST
+    and t.used >= 0 and t.used <= BOUNDLESS
+    and t.time >= 0 and t.time < 2 ^ 53
+    and t.part >= 0 and t.part <= BOUNDLESS
+    and t.extra >= ((t.kind == TOKEN or t.kind == LEAKY) and 1 or 0) and t.extra < 2 ^ 53
+end
+
+-- Returns the tallies as a list with the field blockedUntil. Raises an error or returns nil if the value is not ours.
+local function decode(value)
+  local format, blockedUntil, at = unpackAt(HEAD, value)
+  if format ~= FORMAT or not (blockedUntil >= 0 and blockedUntil < 2 ^ 53) then return nil end
+  local state = { nil, blockedUntil = blockedUntil }
+  while at <= #value do
+    local kind, refusing, period, used, time, part, extra, list
+    kind, refusing, period, used, time, part, extra, list, at = unpackAt(TALLY, value, at)
+    local t = { kind = kind, refusing = refusing, period = period, used = used, time = time, part = part, extra = extra, list = list }
+    if not isSound(t) then return nil end
+    state[#state + 1] = t
+  end
+  return state
+end
+
+-- What cannot be read counts as a new client, and is overwritten.
+local function stateOf(value)
+  if value then
+    local readable, state = pcall(decode, value)
+    if readable and state then return state end
+  end
+  return { blockedUntil = 0 }
+end
+
+local function tallyOf(state, limit)
+  for i = 1, #state do
+    local t = state[i]
+    if t.kind == limit.kind and t.period == limit.period then return t end
+  end
+  local t = { kind = limit.kind, refusing = 0, period = limit.period, used = 0, time = 0, part = 0, extra = 1, list = '' }
+  state[#state + 1] = t
+  return t
+end
+
+-- Returns the value without the tallies that equal new ones, and the time from which all of it equals a new client's.
+local function encode(state, now, rulesOf)
+  local freshAt = state.blockedUntil
+  local value = pack(HEAD, FORMAT, freshAt > now and freshAt or 0)
+  for i = 1, #state do
+    local t = state[i]
+    local ends = rulesOf(t.kind).freshAt(t)
+    if ends > now then
+      value = value .. pack(TALLY, t.kind, t.refusing, t.period, t.used, t.time, t.part, t.extra, #t.list, t.list)
+      if ends > freshAt then freshAt = ends end
+    end
+  end
+  return value, freshAt
+end
