@@ -5,6 +5,7 @@
     </encoder>
   </appender>
   <logger name="io.github.ratelimit" level="INFO"/>
+  <logger name="redis.clients.jedis.Jedis" level="ERROR"/>
   <root level="WARN">
     <appender-ref ref="console"/>
   </root>
