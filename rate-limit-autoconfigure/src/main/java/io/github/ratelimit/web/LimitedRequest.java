@@ -1,6 +1,5 @@
 package io.github.ratelimit.web;
 
-import com.tngtech.archunit.core.domain.Source;
 import io.github.ratelimit.engine.ActiveRequest;
 import io.github.ratelimit.engine.Admission;
 import io.github.ratelimit.engine.Demand;

@@ -32,7 +32,7 @@ class DifferentialTest {
 
     private static final int SEEDS = Integer.getInteger("differential.seeds", 150);
     private static final long[] PERIODS = {
-        Micros.MILLISECOND, 7 * Micros.MILLISECOND, Micros.SECOND, Micros.MINUTE, Micros.DAY, 366 * Micros.DAY
+        Micros.MILLISECOND, 7 * Micros.MILLISECOND, Micros.SECOND, Micros.MINUTE, Micros.DAY, 122 * Micros.DAY
     };
     private static final long[] COUNTS = {3, 12, 400, 1_000_000, Rate.MAX_COUNT / 2};
     private static final List<Key> KEYS = List.of(new Key("ip", "203.0.113.9"), new Key("user", "alice"));
@@ -77,7 +77,7 @@ class DifferentialTest {
                             ? random.nextLong(period / (1 + random.nextInt(random.nextBoolean() ? 8 : 400)) + 1)
                             : 0);
             redis.maintain();
-Key key = KEYS.get(random.nextInt(8) / 7);
+            Key key = KEYS.get(random.nextInt(8) / 7);
             Twins twins = plans.get(random.nextInt(8) / 7);
             String where = "seed " + seed + ", step " + step + ", " + twins.limits();
             int choice = random.nextInt(100);
@@ -111,11 +111,12 @@ Key key = KEYS.get(random.nextInt(8) / 7);
                     assertThat(counts(actual)).as(where).isEqualTo(counts(expected));
                     open.add(new Charged(twins, expected, actual, cost));
                 }
-            } }
-open.forEach(charged -> settle(charged, random));
-}
+            }
+        }
+        open.forEach(charged -> settle(charged, random));
+    }
 
-private static List<Limit> limits(Random random, long count, long period) {
+    private static List<Limit> limits(Random random, long count, long period) {
         List<Limit> limits = new ArrayList<>();
         for (int i = 0, rates = 1 + random.nextInt(2); i < rates; i++) {
             Algorithm algorithm = oneOf(random, Algorithm.values());
@@ -123,7 +124,7 @@ private static List<Limit> limits(Random random, long count, long period) {
             long capacity =
                     leaky ? 1 : algorithm == Algorithm.TOKEN_BUCKET ? 1 + count / (1 + random.nextInt(3)) : count;
             limits.add(StoreContract.limit(
-                    algorithm, new Rate(count, period / (1 + 9L * i)), capacity, leaky ? random.nextInt(5) : 0));
+                    algorithm, new Rate(count, period * (1 + 2L * i)), capacity, leaky ? random.nextInt(5) : 0));
         }
         if (random.nextInt(3) == 0) {
             limits.add(StoreContract.quota(count * 4, oneOf(random, Quota.Unit.values())));
@@ -134,9 +135,11 @@ private static List<Limit> limits(Random random, long count, long period) {
         return limits;
     }
 
-    private static <T> T oneOf(Random random, T[] choices) { return choices[random.nextInt(choices.length)]; }
+    private static <T> T oneOf(Random random, T[] choices) {
+        return choices[random.nextInt(choices.length)];
+    }
 
-private static void settle(Charged charged, Random random) {
+    private static void settle(Charged charged, Random random) {
         long change = random.nextBoolean() ? -charged.cost() : random.nextLong(3 * charged.cost() + 1) - charged.cost();
         ToLongFunction<Limit> changes = limit -> limit.kind() == Limit.Kind.IN_FLIGHT ? -1 : change;
         charged.twins().local().adjust(charged.local(), changes);

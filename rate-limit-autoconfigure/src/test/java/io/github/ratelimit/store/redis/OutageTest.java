@@ -1,6 +1,5 @@
 package io.github.ratelimit.store.redis;
 
-import java.util.concurrent.CopyOnWriteArrayList;
 import static io.github.ratelimit.policy.Algorithm.SLIDING_LOG;
 import static io.github.ratelimit.store.StoreContract.limit;
 import static io.github.ratelimit.store.StoreContract.quota;
@@ -25,17 +24,16 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import java.util.logging.Logger;
-
 import redis.clients.jedis.Jedis;
 
 class OutageTest {
@@ -48,8 +46,8 @@ class OutageTest {
     private final ManualClock clock = new ManualClock();
     private final RedisServer redis = new RedisServer("enable-debug-command local");
     private final Logger log = Logger.getLogger(RedisStore.class.getName());
-private final List<String> logged = new CopyOnWriteArrayList<>();
-private Nodes nodes;
+    private final List<String> logged = new CopyOnWriteArrayList<>();
+    private Nodes nodes;
 
     private RedisStore start(Driver driver) {
         nodes = new Nodes(driver, redis.port);
@@ -58,7 +56,8 @@ private Nodes nodes;
 
     @AfterEach
     void stop() throws Exception {
-        log.setFilter(null); redis.close();
+        log.setFilter(null);
+        redis.close();
         nodes.close();
     }
 
@@ -142,9 +141,8 @@ private Nodes nodes;
         "READONLY, REPLICAOF 127.0.0.1 CLOSED, REPLICAOF NO ONE",
         "NOPERM, ACL SETUSER default -eval -evalsha, ACL SETUSER default +@all"
     })
-    
     void anErrorIsOneOutageAndOneLogLine(String error, String harm, String cure) {
-log.setFilter(line -> logged.add(line.getMessage()));
+        log.setFilter(line -> logged.add(line.getMessage()));
         RedisStore store = start(Driver.LETTUCE);
         run(harm.replace("CLOSED", "" + RedisServer.freePort()));
         assertThat(store.open("p", THREE, OnStoreFailure.DENY)
@@ -157,7 +155,10 @@ log.setFilter(line -> logged.add(line.getMessage()));
         run(cure);
         awaitUp(store);
         assertThat(nodes.outages).hasValue(1);
-        assertThat(logged).satisfiesExactly(down -> assertThat(down).startsWith("Redis failed: " + error), up -> assertThat(up).startsWith("Redis answers again"));
+        assertThat(logged)
+                .satisfiesExactly(
+                        down -> assertThat(down).startsWith("Redis failed: " + error),
+                        up -> assertThat(up).startsWith("Redis answers again"));
         assertThat(used(store.open("p", THREE), KEY)).isZero();
     }
 
@@ -278,7 +279,6 @@ log.setFilter(line -> logged.add(line.getMessage()));
                             long served = 0;
                             while (running.get()) {
                                 served += passed(allowance, KEY, 1);
-                                
                             }
                             return served;
                         },
