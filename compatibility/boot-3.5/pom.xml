@@ -11,7 +11,7 @@
 
   <artifactId>compatibility-boot-3.5</artifactId>
   <name>Rate Limit on Spring Boot 3.5</name>
-  <description>Tomcat and Spring Security</description>
+  <description>Tomcat, Spring Security and Redis</description>
 
   <dependencies>
     <dependency>
@@ -21,6 +21,14 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-oauth2-resource-server</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-redis</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
     </dependency>
   </dependencies>
 

@@ -34,5 +34,16 @@
 
   <build>
     <testSourceDirectory>${project.basedir}/../src/test/java</testSourceDirectory>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- This application shows that the starter runs with no Redis on the class path. -->
+          <excludes>
+            <exclude>**/RedisTest.java</exclude>
+          </excludes>
+        </configuration>
+      </plugin>
+    </plugins>
   </build>
 </project>

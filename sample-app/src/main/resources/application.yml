@@ -1,6 +1,10 @@
 spring.application.name: bookshop
 management.endpoints.web.exposure.include: health, metrics
 
+# Only the redis profile uses Redis, and the shop stays healthy without it.
+management.health.redis.enabled: false
+spring.data.redis.repositories.enabled: false
+
 # Demo keys. A real app keeps them out of its source.
 bookshop.api-keys:
   free: ${FREE_KEY:demo-free}

@@ -32,6 +32,7 @@ public final class Main {
         groups.put("requests", Main::requests);
         groups.put("memory", Main::memory);
         groups.put("http", Main::http);
+        groups.put("redis", Main::redis);
         if (!groups.keySet().containsAll(List.of(names))) {
             throw new IllegalArgumentException("The groups are " + groups.keySet());
         }
@@ -132,6 +133,30 @@ public final class Main {
                     "%s | %,.0f | %.3f | %.2f to %.2f",
                     route, quartile(rounds, 2), quartile(shares, 2), quartile(shares, 1), quartile(shares, 3));
         });
+    }
+
+    private static void redis() throws IOException {
+        try (RedisBenchmark benchmark = new RedisBenchmark()) {
+            heading("work", "decisions a second", "times Bucket4j", "Redis CPU, microseconds each");
+            redisRows("1 thread", benchmark.speeds(1, 1));
+            redisRows("32 threads, 10,000 keys", benchmark.speeds(32, 10_000));
+            redisRows("32 threads, one key", benchmark.speeds(32, 1));
+            heading("client", "bytes in Redis");
+            benchmark.bytes().forEach((client, bytes) -> row("%s | %,.0f", client, bytes));
+            RedisBenchmark.Flood flood = benchmark.flood();
+            System.out.printf(
+                    Locale.ROOT,
+                    "%nA spent client's flood: %,.0f refusals and %.1f Redis calls a second%n",
+                    flood.refusals(),
+                    flood.calls());
+        }
+    }
+
+    private static void redisRows(String work, Map<String, RedisBenchmark.Speed> speeds) {
+        double peer = requireNonNull(speeds.get(RedisBenchmark.PEER)).perSecond();
+        speeds.forEach((contender, speed) -> row(
+                "%s, %s | %,.0f | %.2f | %.1f",
+                work, contender, speed.perSecond(), speed.perSecond() / peer, speed.redisMicros()));
     }
 
     private static double quartile(List<Double> values, int quarter) {

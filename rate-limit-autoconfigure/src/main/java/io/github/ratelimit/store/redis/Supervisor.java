@@ -12,6 +12,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.Lifecycle;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
@@ -79,6 +80,10 @@ final class Supervisor implements AutoCloseable {
 
     private void check() {
         try {
+            if (factory instanceof Lifecycle application && !application.isRunning()) {
+                // The application is stopping or paused, which is no outage.
+                return;
+            }
             Link current = link;
             if (current != null && dispatcher.isUp()) {
                 watch(current);

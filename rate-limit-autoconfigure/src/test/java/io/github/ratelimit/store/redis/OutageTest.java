@@ -98,7 +98,7 @@ class OutageTest {
         redis.freeze();
         // This one is also on its way to Redis, which runs it when it thaws.
         assertThat(passed(allowance, KEY, 1)).isEqualTo(1);
-        assertThat(store.failure()).isEqualTo("no answer within 500 ms");
+        assertThat(store.isUp()).isFalse();
         // If each of these waited, the test would take over an hour.
         assertThat(passed(allowance, OTHER, 10_000)).isEqualTo(100);
         Receipt refundedLater = allowance.reserve(KEY, 10, 0);
@@ -220,7 +220,15 @@ class OutageTest {
     }
 
     @Test
-    void releasesBlocksAndResetsOfAnOutageReachRedisAfterIt() {
+void loginsInFlightWhenRedisFailsLockNobodyOut() {
+Allowance logins = start(Driver.LETTUCE).open("p", List.of(THREE.get(0), Limit.ofConcurrency("p", 1).unenforced()));
+List<Receipt> inFlight = Stream.generate(() -> logins.reserve(KEY, 1, 0)).limit(3).toList();
+redis.kill();
+inFlight.forEach(rightPassword -> logins.adjust(rightPassword, limit -> -1));
+assertThat(passed(logins, KEY, 4)).isEqualTo(3);
+}
+
+@Test void releasesBlocksAndResetsOfAnOutageReachRedisAfterIt() {
         RedisStore store = start(Driver.LETTUCE);
         List<Limit> onePlace = List.of(Limit.ofConcurrency("c", 1));
         Allowance places = store.open("c", onePlace);
