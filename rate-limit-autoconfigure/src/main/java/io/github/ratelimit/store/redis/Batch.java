@@ -24,6 +24,9 @@ final class Batch {
     final byte[][] keys;
     final byte[] request;
 
+    /** Whether the client has taken the batch to send. */
+    volatile boolean handedOver;
+
     private final StoreClock clock;
     private final long sentAt;
 

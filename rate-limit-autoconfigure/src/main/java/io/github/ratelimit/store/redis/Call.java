@@ -104,6 +104,10 @@ final class Call {
         return action == Action.RESERVE || action == Action.PEEK;
     }
 
+    boolean asksForUsage() {
+        return action == Action.PEEK && amount == 0;
+    }
+
     /** Hands the answer over, and returns false if nobody waits for it any more. */
     boolean complete(Answer result) {
         return answer.complete(result);

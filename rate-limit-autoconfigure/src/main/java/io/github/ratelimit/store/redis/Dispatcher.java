@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
@@ -17,8 +18,10 @@ final class Dispatcher implements Lane.Owner {
 
     private static final System.Logger LOG = System.getLogger(RedisStore.class.getName());
 
-    /** The timeout passes in steps, so that a pause of this process uses up one step and is not blamed on Redis. */
-    private static final int WAIT_STEPS = 5;
+    private static final int STEPS_IN_TIMEOUT = 5;
+
+    /** Ends a wait whatever its cause. */
+    private static final int MOST_STEPS = 8 * STEPS_IN_TIMEOUT;
 
     /** Exact as a double. */
     private final long node = new SecureRandom().nextLong() >>> 11;
@@ -62,6 +65,7 @@ final class Dispatcher implements Lane.Owner {
         if (up) {
             return askWithin(call, timeout);
         }
+        call.abandon();
         if (!call.isDecision()) {
             post(call);
         }
@@ -73,8 +77,8 @@ final class Dispatcher implements Lane.Owner {
     Answer askWithin(Call call, Duration patience) {
         Link via = link;
         post(call);
-        for (int step = 0; step < WAIT_STEPS && !call.isOver(); step++) {
-            call.await(patience.toNanos() / WAIT_STEPS);
+        if (via != null) {
+            await(call, via, patience.toNanos() / STEPS_IN_TIMEOUT);
         }
         if (call.abandon()) {
             failed(via, call.state.shard(), new TimeoutException("no answer within " + patience.toMillis() + " ms"));
@@ -82,9 +86,37 @@ final class Dispatcher implements Lane.Owner {
         return call.answer();
     }
 
+    /**
+     * Waits until the call is over or Redis has been silent for the timeout. A node that is paused, or too busy to read a
+     * reply, must not blame Redis and stop sharing its limits just when they matter. So time passes in steps, and one
+     * counts only if the same batch was due throughout and the link's threads got to run.
+     */
+    private void await(Call call, Link via, long stepNanos) {
+        Lane lane = laneOf(call);
+        BooleanSupplier threadsRan = () -> true;
+        int silentSteps = 0;
+        for (int step = 0; step < MOST_STEPS && silentSteps < STEPS_IN_TIMEOUT; step++) {
+            Batch due = lane.awaited();
+            call.await(stepNanos);
+            if (call.isOver()) {
+                return;
+            }
+            if (due == null || !due.equals(lane.awaited())) {
+                silentSteps = 0;
+            } else if (threadsRan.getAsBoolean()) {
+                silentSteps++;
+            }
+            threadsRan = via.watchThreads();
+        }
+    }
+
+    private Lane laneOf(Call call) {
+        return lanes[sharded ? call.state.shard() : 0];
+    }
+
     /** Sends a call and does not wait for it. */
     void post(Call call) {
-        lanes[sharded ? call.state.shard() : 0].submit(call);
+        laneOf(call).submit(call);
     }
 
     /** Sends what has piled up over a new link. Decisions stay away until {@link #markUp}. */
@@ -100,11 +132,10 @@ final class Dispatcher implements Lane.Owner {
     /** Lets decisions through, unless the link has failed meanwhile. */
     synchronized void markUp(Link opened) {
         if (opened.equals(link)) {
-            up = true;
             if (failure != null) {
                 failure = null;
-                LOG.log(System.Logger.Level.INFO, "Redis answers again, and rate limits are shared again.");
-            }
+                LOG.log(System.Logger.Level.INFO, "Redis answers again, and rate limits are shared again."); }
+up = true;
         }
     }
 

@@ -51,7 +51,7 @@ final class Fallback {
         // A call that could never pass, or that nothing limits, needs no count. Nor may a question about usage fail.
         boolean local = action == OnStoreFailure.LOCAL
                 || call.limits.isEmpty()
-                || (call.action == Call.Action.PEEK && call.amount == 0)
+                || call.asksForUsage()
                 || call.limits.stream().anyMatch(limit -> limit.highestUseFor(call.amount) < 0);
         Receipt receipt = local ? decideLocally(policy, key, call) : decideBlindly(key, call.limits, action);
         if (call.action == Call.Action.RESERVE && receipt.allowed()) {

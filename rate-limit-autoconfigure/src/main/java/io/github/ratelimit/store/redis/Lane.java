@@ -36,7 +36,7 @@ final class Lane {
     private final byte[] lastReplyKey;
     private final Queue<Call> waiting = new ArrayDeque<>(0);
     private @Nullable Link link;
-    private @Nullable Batch underWay;
+    private volatile @Nullable Batch underWay;
     private long sequence;
 
     Lane(Owner owner, int shard, byte[] lastReplyKey) {
@@ -83,6 +83,13 @@ final class Lane {
         }
     }
 
+    /** Returns the batch whose reply is due, or null while it is this node's turn. */
+    @Nullable
+    Batch awaited() {
+        Batch batch = underWay;
+        return batch != null && batch.handedOver ? batch : null;
+    }
+
     /** Returns the calls that have not been answered. */
     synchronized int backlog() {
         return waiting.size() + (underWay == null ? 0 : underWay.calls.size());
@@ -122,6 +129,7 @@ final class Lane {
                     owner.failed(via, shard, e);
                 }
             });
+            batch.handedOver = true;
         } catch (RuntimeException e) {
             onFailure(via, batch, secondTry, e);
         }

@@ -3,6 +3,7 @@ package io.github.ratelimit.store.redis;
 import static java.util.Objects.requireNonNull;
 
 import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulConnection;
@@ -11,8 +12,17 @@ import io.lettuce.core.api.async.RedisScriptingAsyncCommands;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.resource.EventLoopGroupProvider;
+import io.lettuce.core.resource.Transports;
+import io.netty.channel.EventLoopGroup;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -27,6 +37,7 @@ final class LettuceLink implements Link {
 
     private final StatefulConnection<byte[], byte[]> connection;
     private final RedisScriptingAsyncCommands<byte[], byte[]> commands;
+    private final EventLoopGroup eventLoops;
     private final Runnable releaseClient;
 
     private LettuceLink(AbstractRedisClient client, Runnable releaseClient) {
@@ -40,6 +51,16 @@ final class LettuceLink implements Link {
             this.connection = opened;
             this.commands = opened.async();
         }
+        this.eventLoops = eventLoopsOf(client);
+    }
+
+    /** The provider counts references, and the connected client holds one, so ours can go back at once. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private static EventLoopGroup eventLoopsOf(AbstractRedisClient client) {
+        EventLoopGroupProvider provider = client.getResources().eventLoopGroupProvider();
+        EventLoopGroup group = provider.allocate(Transports.eventLoopGroupClass());
+        provider.release(group, 0, 0, TimeUnit.SECONDS);
+        return group;
     }
 
     /** Returns null if the factory is not Lettuce's, or alone knows where Redis is. */
@@ -101,6 +122,17 @@ final class LettuceLink implements Link {
     }
 
     @Override
+    public BooleanSupplier watchThreads() {
+        List<Future<?>> turns = new ArrayList<>();
+        try {
+            eventLoops.forEach(loop -> turns.add(loop.submit(() -> {})));
+        } catch (RejectedExecutionException shutDown) {
+            return () -> true;
+        }
+        return () -> turns.stream().allMatch(Future::isDone);
+    }
+
+    @Override
     public boolean clustered() {
         return connection instanceof StatefulRedisClusterConnection;
     }
@@ -113,7 +145,10 @@ final class LettuceLink implements Link {
     @Override
     public void close() {
         try {
-            connection.close();
+            // A client that has shut down has closed its connections, and warns of a second close.
+            if (!(connection instanceof RedisChannelHandler<?, ?> channel && channel.isClosed())) {
+                connection.close();
+            }
         } finally {
             releaseClient.run();
         }

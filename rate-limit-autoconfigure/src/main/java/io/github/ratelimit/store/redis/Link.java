@@ -2,6 +2,7 @@ package io.github.ratelimit.store.redis;
 
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BooleanSupplier;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
@@ -17,6 +18,9 @@ interface Link extends AutoCloseable {
 
     /** Runs a script by its digest, or by its source if Redis may not have it. */
     CompletionStage<byte[]> run(Script script, boolean sendSource, byte[][] keys, byte[] argument);
+
+    /** Returns a test of whether the threads that write and read for this link have had a turn since now. */
+    BooleanSupplier watchThreads();
 
     /** Returns whether the client was set up for a Cluster. */
     boolean clustered();

@@ -6,9 +6,10 @@ import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Limit;
 import io.github.ratelimit.policy.Micros;
 import io.github.ratelimit.store.Receipt;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,14 +21,15 @@ final class RecentAnswers {
     /** The longest that a reset, a refund or a new limit from another node goes unseen. */
     private static final long REUSED_FOR = Micros.SECOND;
 
-    /** From this age one caller asks Redis again, while the others still get the old answer. */
-    private static final long REFRESHED_AFTER = 950 * Micros.MILLISECOND;
-
     private static final int MOST_CLIENTS = 50_000;
     private static final int MOST_QUESTIONS = 8;
 
-    /** An answer that took nothing, and so holds for the next call with the same limits and cost. */
-    record Reusable(List<Limit> limits, Answer answer, AtomicBoolean refreshing) {
+    /**
+     * An answer that took nothing, and so holds for the next call with the same limits and cost.
+     *
+     * @param refresh the call that asks Redis again, once this is too old
+     */
+    record Reusable(List<Limit> limits, Answer answer, AtomicReference<Call> refresh) {
 
         boolean answers(List<Limit> asked, long cost) {
             return answer.cost() == cost && limits.equals(asked);
@@ -47,42 +49,64 @@ final class RecentAnswers {
             .executor(Runnable::run)
             .build();
     private final StoreClock clock;
+    private final Duration timeout;
     private long sweptAt;
 
-    RecentAnswers(StoreClock clock) {
+    RecentAnswers(StoreClock clock, Duration timeout) {
+        this.timeout = timeout;
         this.clock = clock;
     }
 
-    /** Returns the receipt that Redis would give, or null if Redis must be asked. */
+    /** Returns the receipt that Redis would give, or null if the caller must send its call. */
     @Nullable
-    Receipt recall(StateKey state, Key key, List<Limit> limits, long cost, long patience, boolean reserving) {
-        Known known = clients.getIfPresent(state);
-        if (known != null) {
-            for (Reusable reusable : known.reusable()) {
-                if (reusable.answers(limits, cost)) {
-                    return reuse(reusable, key, patience, reserving);
-                }
+    Receipt recall(Call call, Key key) {
+        Reusable reusable = holding(call);
+        if (reusable != null && isTooOld(reusable)) {
+            // One caller asks again, and the rest of a flood waits for that answer.
+            Call refresh = reusable.refresh().compareAndExchange(null, call);
+            if (refresh == null) {
+                return null;
+            }
+            refresh.await(timeout.toNanos());
+            reusable = holding(call);
+        }
+        if (reusable == null || isTooOld(reusable)) {
+            return null;
+        }
+        Answer answer = reusable.answer();
+        return answer.receipt(
+                key,
+                call.patience,
+                Math.max(0, clock.nodeNow() - answer.receivedAt()),
+                call.action == Call.Action.RESERVE);
+    }
+
+    private boolean isTooOld(Reusable reusable) {
+        return clock.nodeNow() - reusable.answer().sentAt() >= REUSED_FOR;
+    }
+
+    /** Returns the answer to this question, if the passing of time has not changed its verdict. */
+    private @Nullable Reusable holding(Call call) {
+        Known known = clients.getIfPresent(call.state);
+        for (Reusable reusable : known == null ? List.<Reusable>of() : known.reusable()) {
+            if (reusable.answers(call.limits, call.amount)) {
+                return holds(reusable.answer(), call) ? reusable : null;
             }
         }
         return null;
     }
 
-    private @Nullable Receipt reuse(Reusable reusable, Key key, long patience, boolean reserving) {
-        Answer answer = reusable.answer();
+    private boolean holds(Answer answer, Call call) {
         long now = clock.nodeNow();
+        boolean reserving = call.action == Call.Action.RESERVE;
+        if (now < answer.receivedAt()) {
+            return false;
+        }
         // Redis decided between sending and receiving. A refusal is held to the earlier, and a wait told from the
         // later.
-        long age = now - answer.sentAt();
-        if (now < answer.receivedAt() || age >= REUSED_FOR) {
-            return null;
-        }
-        boolean holds = answer.refusesAfter(age, patience)
-                ? !(reserving && answer.wouldAnnounce(patience))
-                : !reserving && answer.allows(patience);
-        if (!holds || (age >= REFRESHED_AFTER && !reusable.refreshing().getAndSet(true))) {
-            return null;
-        }
-        return answer.receipt(key, patience, now - answer.receivedAt(), reserving);
+        return answer.refusesAfter(now - answer.sentAt(), call.patience)
+                ? !(reserving && answer.wouldAnnounce(call.patience))
+                : !reserving && answer.allows(call.patience);
     }
 
     /** Returns whether the last that was heard of the client is a refusal that has not run out. */
@@ -96,8 +120,7 @@ final class RecentAnswers {
 
     /** Called for each client's answers in their order. */
     void learn(Call call, Answer answer) {
-        boolean reusable =
-                call.isDecision() && !answer.taken() && !(call.action == Call.Action.PEEK && call.amount == 0);
+        boolean reusable = call.isDecision() && !answer.taken() && !call.asksForUsage();
         Known before = call.action == Call.Action.RESET ? null : clients.getIfPresent(call.state);
         // A block, a renewal or a catch-up tells less than is known already.
         boolean partial = before != null
@@ -108,7 +131,7 @@ final class RecentAnswers {
             List<Reusable> kept = before == null ? new ArrayList<>(0) : stillTrue(before.reusable(), call, answer);
             if (reusable) {
                 Answer after = call.action == Call.Action.RESERVE ? answer.announced(call.patience) : answer;
-                kept.add(0, new Reusable(call.limits, after, new AtomicBoolean()));
+                kept.add(0, new Reusable(call.limits, after, new AtomicReference<>()));
             }
             clients.put(call.state, new Known(counts, answer.time() + answer.blockedFor(), kept));
         } else if (before != null || call.action == Call.Action.RESET) {

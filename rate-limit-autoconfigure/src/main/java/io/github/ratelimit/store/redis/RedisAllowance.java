@@ -51,16 +51,13 @@ final class RedisAllowance implements Allowance {
     }
 
     private Receipt decide(Key key, long cost, long patience, boolean reserving) {
-        StateKey state = layout.state(policy, key);
-        boolean asksForUsage = !reserving && cost == 0;
-        Receipt remembered = asksForUsage || !dispatcher.isUp()
-                ? null
-                : recent.recall(state, key, limits, cost, patience, reserving);
+        Call call = Call.decide(layout.state(policy, key), limits, cost, patience, reserving);
+        Receipt remembered = call.asksForUsage() || !dispatcher.isUp() ? null : recent.recall(call, key);
         if (remembered != null) {
             meters.remembered();
             return remembered;
         }
-        Call call = Call.decide(state, limits, cost, patience, reserving);
+
         Answer answer = dispatcher.ask(call);
         if (answer != null) {
             return answer.receipt(key, patience, 0, reserving);

@@ -45,7 +45,7 @@ public final class RedisStore implements Store {
         this.layout = new KeyLayout(options.namespace(), options.secret());
         this.clock = new StoreClock(nodeClock, options.redisTime());
         this.meters = meters;
-        this.recent = new RecentAnswers(clock);
+        this.recent = new RecentAnswers(clock, options.timeout());
         this.owed = new OwedQuota(maxQuotaKeys);
         this.fallback = new Fallback(clock, recent, owed, localStores);
         this.dispatcher = new Dispatcher(layout, clock, leases, recent, meters, options.timeout());

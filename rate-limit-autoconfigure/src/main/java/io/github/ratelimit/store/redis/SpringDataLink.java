@@ -8,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.BooleanSupplier;
 import org.springframework.data.redis.connection.RedisClusterConnection;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -51,6 +52,12 @@ final class SpringDataLink implements Link {
                     : commands.<byte[]>evalSha(script.sha1(), ReturnType.VALUE, keys, keysAndArgument);
             return requireNonNull(reply);
         }
+    }
+
+    /** A blocking call does not show whether it waits for Redis or for a processor. */
+    @Override
+    public BooleanSupplier watchThreads() {
+        return () -> true;
     }
 
     @Override

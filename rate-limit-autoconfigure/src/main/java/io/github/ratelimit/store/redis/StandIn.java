@@ -41,7 +41,7 @@ final class StandIn {
             store.block(policy, key, known.blockedUntil() - now);
         }
         long mayComeBack = mayComeBack(known.counts());
-for (Answer.Level level : known.counts().levels()) {
+        for (Answer.Level level : known.counts().levels()) {
             long chargedAt = Math.min(now, chargedAt(level, known.counts().time()));
             // Nothing here would ever give a place back.
             if (!level.countsPlaces() && level.used() > mayComeBack && !hasRunOut(level.limit(), chargedAt, now)) {
@@ -51,12 +51,14 @@ for (Answer.Level level : known.counts().levels()) {
     }
 
     /** Returns the permits of requests whose outcome was still open. Their refunds go to Redis, and would never come here. */
-private static long mayComeBack(Answer counts) {
-return counts.levels().stream().filter(level -> level.countsPlaces() && level.limit().hidden())
-.mapToLong(level -> level.used() * Math.max(1, counts.cost())).sum();
-}
+    private static long mayComeBack(Answer counts) {
+        return counts.levels().stream()
+                .filter(level -> level.countsPlaces() && level.limit().hidden())
+                .mapToLong(level -> level.used() * Math.max(1, counts.cost()))
+                .sum();
+    }
 
-/** Returns when one charge of all that is used would have left the same wait for the next permit. */
+    /** Returns when one charge of all that is used would have left the same wait for the next permit. */
     private static long chargedAt(Answer.Level level, long time) {
         Limit limit = level.limit();
         if (limit.kind() == Limit.Kind.SLIDING_LOG && level.moreIn() > 0) {

@@ -20,8 +20,9 @@ local function quotient(a, b, addend, divisor)
       whole, rest = whole + floor(rest / divisor), rest % divisor
     end
   end
-  rest = rest + addend
-  return min(whole + floor(rest / divisor), LONGEST), rest % divisor
+  local remainder = (rest + addend) % divisor
+  whole = whole + (rest + addend - remainder) / divisor
+  return whole < LONGEST and whole or LONGEST, remainder
 end
 
 -- Returns when the UTC month that holds the time ends. Years start in March here, so a leap day comes last.

@@ -11,7 +11,10 @@ import io.github.ratelimit.testing.Eventually;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.data.redis.connection.RedisConfiguration;
@@ -27,6 +30,7 @@ final class Nodes implements AutoCloseable {
     /** For tests that wait a timeout out. */
     static final Duration BRIEF = Duration.ofMillis(500);
 
+    final AtomicReference<Duration> nextReplyHeldUpFor = new AtomicReference<>(Duration.ZERO);
     final AtomicLong outages = new AtomicLong();
     final AtomicLong fallbacks = new AtomicLong();
     private final RedisConnectionFactory factory;
@@ -56,6 +60,16 @@ final class Nodes implements AutoCloseable {
     RedisStore start(RateLimitClock clock, RedisOptions options) {
         RedisStore store = new RedisStore(
                 factory, options, clock, time -> new LocalStore(time, 10_000, 10_000, null), 10_000, new RedisMeters() {
+                    @Override
+                    public void roundTrip(long nanos) {
+                        Duration pause = nextReplyHeldUpFor.getAndSet(Duration.ZERO);
+                        if (!pause.isZero()) {
+                            new CompletableFuture<>()
+                                    .completeOnTimeout("", pause.toMillis(), TimeUnit.MILLISECONDS)
+                                    .join();
+                        }
+                    }
+
                     @Override
                     public void outage() {
                         outages.incrementAndGet();

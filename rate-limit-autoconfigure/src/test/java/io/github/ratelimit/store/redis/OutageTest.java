@@ -21,6 +21,7 @@ import io.github.ratelimit.store.Receipt;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.ManualClock;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -174,6 +175,17 @@ class OutageTest {
     }
 
     @Test
+    void aNodeThatIsTooBusyToReadTheReplyDoesNotBlameRedis() {
+        RedisStore store = start(Driver.LETTUCE);
+        Allowance allowance = store.open("p", THREE);
+        // The meters are told on the thread that reads replies.
+        nodes.nextReplyHeldUpFor.set(Nodes.BRIEF.multipliedBy(2));
+        assertThat(passed(allowance, KEY, 4)).isEqualTo(3);
+        assertThat(nodes.nextReplyHeldUpFor).hasValue(Duration.ZERO);
+        assertThat(nodes.outages).hasValue(0);
+    }
+
+    @Test
     void aRedisThatIsLoadingIsAnOutage() {
         RedisStore store = start(Driver.LETTUCE);
         Allowance allowance = store.open("p", MONTHLY);
@@ -220,15 +232,18 @@ class OutageTest {
     }
 
     @Test
-void loginsInFlightWhenRedisFailsLockNobodyOut() {
-Allowance logins = start(Driver.LETTUCE).open("p", List.of(THREE.get(0), Limit.ofConcurrency("p", 1).unenforced()));
-List<Receipt> inFlight = Stream.generate(() -> logins.reserve(KEY, 1, 0)).limit(3).toList();
-redis.kill();
-inFlight.forEach(rightPassword -> logins.adjust(rightPassword, limit -> -1));
-assertThat(passed(logins, KEY, 4)).isEqualTo(3);
-}
+    void loginsInFlightWhenRedisFailsLockNobodyOut() {
+        Allowance logins = start(Driver.LETTUCE)
+                .open("p", List.of(THREE.get(0), Limit.ofConcurrency("p", 1).unenforced()));
+        List<Receipt> inFlight =
+                Stream.generate(() -> logins.reserve(KEY, 1, 0)).limit(3).toList();
+        redis.kill();
+        inFlight.forEach(rightPassword -> logins.adjust(rightPassword, limit -> -1));
+        assertThat(passed(logins, KEY, 4)).isEqualTo(3);
+    }
 
-@Test void releasesBlocksAndResetsOfAnOutageReachRedisAfterIt() {
+    @Test
+    void releasesBlocksAndResetsOfAnOutageReachRedisAfterIt() {
         RedisStore store = start(Driver.LETTUCE);
         List<Limit> onePlace = List.of(Limit.ofConcurrency("c", 1));
         Allowance places = store.open("c", onePlace);

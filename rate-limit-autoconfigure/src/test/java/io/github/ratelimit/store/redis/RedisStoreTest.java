@@ -265,7 +265,7 @@ class RedisStoreTest extends StoreContract {
             assertThat(allowance.reserve(KEY, 1, Micros.MINUTE).allowed()).isFalse();
             clock.advanceMicros(Micros.MILLISECOND);
         }
-        assertThat(redis.scriptCalls() - before).isBetween(5L, 7L);
+        assertThat(redis.scriptCalls() - before).isBetween(5L, 6L);
     }
 
     @Test
@@ -284,9 +284,22 @@ class RedisStoreTest extends StoreContract {
     void callsThatWaitTogetherShareAScriptCall() {
         Allowance allowance = open(limit(SLIDING_LOG, "20/hour"));
         AtomicLong passed = new AtomicLong();
-        List<Thread> threads = Stream.generate(() -> new Thread(() -> passed.addAndGet(passed(allowance, 1))))
-                .limit(30)
-                .toList();
+        assertThat(callsOfThirtyThreads(() -> passed.addAndGet(passed(allowance, 1))))
+                .isEqualTo(2);
+        assertThat(passed).hasValue(20);
+    }
+
+    @Test
+    void aFloodFromManyThreadsAsksAgainWithOneCall() {
+        Allowance allowance = open(limit(SLIDING_LOG, "1/hour"));
+        passed(allowance, 2);
+        clock.advanceSeconds(1);
+        assertThat(callsOfThirtyThreads(() -> passed(allowance, 1))).isEqualTo(1);
+    }
+
+    /** Returns the script calls that thirty threads cause, if all are waiting before Redis answers any. */
+    private static long callsOfThirtyThreads(Runnable work) {
+        List<Thread> threads = Stream.generate(() -> new Thread(work)).limit(30).toList();
         long before = redis.scriptCalls();
         redis.freeze();
         try {
@@ -297,8 +310,7 @@ class RedisStoreTest extends StoreContract {
             redis.thaw();
         }
         Eventually.holds(() -> assertThat(threads).noneMatch(Thread::isAlive));
-        assertThat(passed).hasValue(20);
-        assertThat(redis.scriptCalls() - before).isBetween(2L, 3L);
+        return redis.scriptCalls() - before;
     }
 
     @Test
