@@ -134,8 +134,9 @@ final class Dispatcher implements Lane.Owner {
         if (opened.equals(link)) {
             if (failure != null) {
                 failure = null;
-                LOG.log(System.Logger.Level.INFO, "Redis answers again, and rate limits are shared again."); }
-up = true;
+                LOG.log(System.Logger.Level.INFO, "Redis answers again, and rate limits are shared again.");
+            }
+            up = true;
         }
     }
 

@@ -60,44 +60,46 @@ final class RecentAnswers {
     /** Returns the receipt that Redis would give, or null if the caller must send its call. */
     @Nullable
     Receipt recall(Call call, Key key) {
-        Reusable reusable = holding(call);
-        if (reusable != null && isTooOld(reusable)) {
+        Known known = clients.getIfPresent(call.state);
+        if (known == null) {
+            return null;
+        }
+        // One reading serves the check and the receipt, or a refusal could run out between them and pass uncharged.
+        long now = clock.nodeNow();
+        Reusable reusable = holding(known, call, now);
+        if (reusable != null && isTooOld(reusable, now)) {
             // One caller asks again, and the rest of a flood waits for that answer.
             Call refresh = reusable.refresh().compareAndExchange(null, call);
             if (refresh == null) {
                 return null;
             }
             refresh.await(timeout.toNanos());
-            reusable = holding(call);
+            known = clients.getIfPresent(call.state);
+            now = clock.nodeNow();
+            reusable = holding(known, call, now);
         }
-        if (reusable == null || isTooOld(reusable)) {
+        if (reusable == null || isTooOld(reusable, now)) {
             return null;
         }
         Answer answer = reusable.answer();
-        return answer.receipt(
-                key,
-                call.patience,
-                Math.max(0, clock.nodeNow() - answer.receivedAt()),
-                call.action == Call.Action.RESERVE);
+        return answer.receipt(key, call.patience, now - answer.receivedAt(), call.action == Call.Action.RESERVE);
     }
 
-    private boolean isTooOld(Reusable reusable) {
-        return clock.nodeNow() - reusable.answer().sentAt() >= REUSED_FOR;
+    private static boolean isTooOld(Reusable reusable, long now) {
+        return now - reusable.answer().sentAt() >= REUSED_FOR;
     }
 
     /** Returns the answer to this question, if the passing of time has not changed its verdict. */
-    private @Nullable Reusable holding(Call call) {
-        Known known = clients.getIfPresent(call.state);
+    private static @Nullable Reusable holding(@Nullable Known known, Call call, long now) {
         for (Reusable reusable : known == null ? List.<Reusable>of() : known.reusable()) {
             if (reusable.answers(call.limits, call.amount)) {
-                return holds(reusable.answer(), call) ? reusable : null;
+                return holds(reusable.answer(), call, now) ? reusable : null;
             }
         }
         return null;
     }
 
-    private boolean holds(Answer answer, Call call) {
-        long now = clock.nodeNow();
+    private static boolean holds(Answer answer, Call call, long now) {
         boolean reserving = call.action == Call.Action.RESERVE;
         if (now < answer.receivedAt()) {
             return false;

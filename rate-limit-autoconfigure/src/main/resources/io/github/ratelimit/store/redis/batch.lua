@@ -4,6 +4,9 @@
 local RESERVE, PEEK, ADJUST, BLOCK, RESET, CATCH_UP = 1, 2, 3, 4, 5, 6
 local REPLY_KEPT_MILLIS = '86400000'
 
+-- A call's reply ends with how long the client is blocked, and whether the cost was taken.
+local TAKEN = pack('<dB', 0, 1)
+
 local request = ARGV[1]
 local node, sequence, now, useRedisTime, graceMillis, leaseLength, planCount, at = unpackAt('<dddBddH', request)
 local values = redis.call('MGET', unpack(KEYS))
@@ -143,20 +146,24 @@ while at <= #request do
     reset(state, amount == 1)
   end
   replySize = replySize + 1
-  reply[replySize] = pack('<dB', state.blockedUntil > now and state.blockedUntil - now or 0, taken and 1 or 0)
+  reply[replySize] = taken and TAKEN or pack('<dB', max(0, state.blockedUntil - now), 0)
 end
 
 -- Redis refuses a script's first write or none, so a batch is stored whole or not at all.
 reply = table.concat(reply)
 redis.call('SET', KEYS[1], reply, 'PX', REPLY_KEPT_MILLIS)
-for k = 2, #KEYS do
+local call, keys, lastFreshAt, lifetime = redis.call, KEYS, nil, nil
+for k = 2, #keys do
   local value, freshAt = encode(states[k - 1], now, rulesOf)
   if freshAt > now then
     if value ~= values[k] then
-      redis.call('SET', KEYS[k], value, 'PX', string.format('%d', min(freshAt - now, LONGEST) / 1000 + graceMillis))
+      if freshAt ~= lastFreshAt then
+        lastFreshAt, lifetime = freshAt, string.format('%d', min(freshAt - now, LONGEST) / 1000 + graceMillis)
+      end
+      call('SET', keys[k], value, 'PX', lifetime)
     end
   elseif values[k] then
-    redis.call('SET', KEYS[k], value, 'PX', '1')
+    call('SET', keys[k], value, 'PX', '1')
   end
 end
 return reply

@@ -1,7 +1,11 @@
 -- Whole-number arithmetic in microseconds. Lua's numbers are doubles, exact only up to 2^53.
 
-local floor, min, max = math.floor, math.min, math.max
+local floor = math.floor
 local pack, unpackAt = struct.pack, struct.unpack
+
+-- Cheaper than a call to the math library.
+local function min(a, b) return a < b and a or b end
+local function max(a, b) return a > b and a or b end
 
 local BOUNDLESS, LONGEST, DAY = 1e15, 4e15, 86400e6
 

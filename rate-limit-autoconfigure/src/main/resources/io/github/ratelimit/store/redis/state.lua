@@ -1,28 +1,25 @@
 -- The stored form of one client under one policy. Later releases must read it: see docs/redis.md.
 
 local FORMAT, HEAD, TALLY = 1, '<Bd', '<BBdddddI4c0'
-
-local function isSound(t)
-  local entry = t.kind == PLACES and 24 or 16
-  return makers[t.kind] and #t.list % entry == 0
-    and t.period >= 1 and t.period <= LONGEST
-    and t.used >= 0 and t.used <= BOUNDLESS
-    and t.time >= 0 and t.time < 2 ^ 53
-    and t.part >= 0 and t.part <= BOUNDLESS
-    and t.extra >= ((t.kind == TOKEN or t.kind == LEAKY) and 1 or 0) and t.extra < 2 ^ 53
-end
+local NOT_BLOCKED = pack(HEAD, FORMAT, 0)
 
 -- Returns the tallies as a list with the field blockedUntil. Raises an error or returns nil if the value is not ours.
 local function decode(value)
   local format, blockedUntil, at = unpackAt(HEAD, value)
   if format ~= FORMAT or not (blockedUntil >= 0 and blockedUntil < 2 ^ 53) then return nil end
+  -- The nil makes room for the first tally.
   local state = { nil, blockedUntil = blockedUntil }
   while at <= #value do
     local kind, refusing, period, used, time, part, extra, list
     kind, refusing, period, used, time, part, extra, list, at = unpackAt(TALLY, value, at)
-    local t = { kind = kind, refusing = refusing, period = period, used = used, time = time, part = part, extra = extra, list = list }
-    if not isSound(t) then return nil end
-    state[#state + 1] = t
+    local sound = kind >= LOG and kind <= PLACES and #list % (kind == PLACES and 24 or 16) == 0
+      and period >= 1 and period <= LONGEST and time >= 0 and time < 2 ^ 53
+      and used >= 0 and used <= BOUNDLESS and part >= 0 and part <= BOUNDLESS
+      and extra >= ((kind == TOKEN or kind == LEAKY) and 1 or 0) and extra < 2 ^ 53
+    if not sound then return nil end
+    state[#state + 1] = {
+      kind = kind, refusing = refusing, period = period, used = used, time = time, part = part, extra = extra, list = list,
+    }
   end
   return state
 end
@@ -49,7 +46,7 @@ end
 -- Returns the value without the tallies that equal new ones, and the time from which all of it equals a new client's.
 local function encode(state, now, rulesOf)
   local freshAt = state.blockedUntil
-  local value = pack(HEAD, FORMAT, freshAt > now and freshAt or 0)
+  local value = freshAt > now and pack(HEAD, FORMAT, freshAt) or NOT_BLOCKED
   for i = 1, #state do
     local t = state[i]
     local ends = rulesOf(t.kind).freshAt(t)

@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -295,6 +296,17 @@ class RedisStoreTest extends StoreContract {
         passed(allowance, 2);
         clock.advanceSeconds(1);
         assertThat(callsOfThirtyThreads(() -> passed(allowance, 1))).isEqualTo(1);
+    }
+
+    @Test
+    void aRememberedRefusalThatRunsOutMidwayLetsNothingPassUncharged() {
+        AtomicLong nanos = new AtomicLong(clock.epochNanos());
+        Random random = new Random(1);
+        try (RedisStore node = nodes.start(() -> nanos.addAndGet(random.nextInt(4_000_000)))) {
+            Allowance allowance = node.open("p", List.of(quota(10_000, Quota.Unit.DAY), limit(SLIDING_LOG, "1/30ms")));
+            long passed = passed(allowance, 2_000);
+            assertThat(Nodes.used(allowance, KEY)).isEqualTo(passed).isGreaterThan(50);
+        }
     }
 
     /** Returns the script calls that thirty threads cause, if all are waiting before Redis answers any. */
