@@ -12,6 +12,9 @@ bookshop.api-keys:
   enterprise: ${ENTERPRISE_KEY:demo-enterprise}
 
 rate-limit:
+  overload:
+    target-latency: 500ms
+
   policies:
     hello:
       paths: /api/hello
@@ -70,6 +73,14 @@ rate-limit:
     sign-in:
       limit: 5/15m
       count: failed-login
+
+    checkout:
+      paths: /store/checkout
+      limit: 100/minute
+      priority: critical
+    recommendations:
+      paths: /store/recommendations
+      priority: low
 
     # On trial: counted and logged, not enforced.
     crawlers:

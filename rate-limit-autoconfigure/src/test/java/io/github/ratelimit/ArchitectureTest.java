@@ -31,6 +31,8 @@ class ArchitectureTest {
                 .definedBy(ROOT + ".store..")
                 .layer("engine")
                 .definedBy(ROOT + ".engine")
+                .layer("overload")
+                .definedBy(ROOT + ".overload")
                 .layer("config")
                 .definedBy(ROOT + ".config")
                 .layer("web")
@@ -47,6 +49,8 @@ class ArchitectureTest {
                 .mayOnlyAccessLayers("api")
                 .whereLayer("store")
                 .mayOnlyAccessLayers("api", "policy")
+                .whereLayer("overload")
+                .mayOnlyAccessLayers("api", "policy", "store")
                 .whereLayer("config")
                 .mayOnlyAccessLayers("api", "policy")
                 .whereLayer("engine")
@@ -66,7 +70,8 @@ class ArchitectureTest {
     void decisionsNeedNeitherSpringNorServlets() {
         noClasses()
                 .that()
-                .resideInAnyPackage(ROOT + ".policy", ROOT + ".store", ROOT + ".store.local", ROOT + ".engine")
+                .resideInAnyPackage(
+                        ROOT + ".policy", ROOT + ".store", ROOT + ".store.local", ROOT + ".engine", ROOT + ".overload")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.springframework..", "jakarta..", "io.micrometer..")

@@ -21,7 +21,8 @@ final class HttpBenchmark {
 
     static final String BASELINE = "unlimited";
 
-    private static final List<String> ROUTES = List.of(BASELINE, "filter", "annotation", "refused", "headers-only");
+    private static final List<String> ROUTES =
+            List.of(BASELINE, "filter", "annotation", "refused", "headers-only", "gate");
     private static final int WARM_UP_ROUNDS = 3;
     private static final int ROUNDS = Integer.getInteger("rounds", 15);
     private static final Pattern THROUGHPUT = Pattern.compile("Requests/sec:\\s+([0-9.]+)");
@@ -36,6 +37,11 @@ final class HttpBenchmark {
 
         @GetMapping("/filter")
         String filter() {
+            return "ok";
+        }
+
+        @GetMapping("/gate")
+        String gate() {
             return "ok";
         }
 
@@ -81,11 +87,20 @@ final class HttpBenchmark {
                 "rate-limit.policies.refused.limit", "1/hour");
         Map<String, List<Double>> results = new LinkedHashMap<>();
         try (ConfigurableApplicationContext app =
-                Apps.start(WebApplicationType.SERVLET, settings, Handlers.class, Annotated.class)) {
-            String origin = "http://127.0.0.1:" + app.getEnvironment().getProperty("local.server.port") + "/";
+                        Apps.start(WebApplicationType.SERVLET, settings, Handlers.class, Annotated.class);
+                // The gate covers a whole node, so its route has a Tomcat of its own.
+                ConfigurableApplicationContext gated = Apps.start(
+                        WebApplicationType.SERVLET,
+                        Map.of("rate-limit.overload.target-latency", "200ms"),
+                        Handlers.class,
+                        Annotated.class)) {
             for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
                 for (String route : ROUTES) {
-                    double throughput = wrk(origin + route, round < 0 ? 2 : 1, route.equals("refused"));
+                    String port = (route.equals("gate") ? gated : app)
+                            .getEnvironment()
+                            .getProperty("local.server.port");
+                    double throughput =
+                            wrk("http://127.0.0.1:" + port + "/" + route, round < 0 ? 2 : 1, route.equals("refused"));
                     if (round >= 0) {
                         results.computeIfAbsent(route, absent -> new ArrayList<>())
                                 .add(throughput);

@@ -33,6 +33,7 @@ public final class Main {
         groups.put("memory", Main::memory);
         groups.put("http", Main::http);
         groups.put("redis", Main::redis);
+        groups.put("overload", OverloadBenchmark::print);
         if (!groups.keySet().containsAll(List.of(names))) {
             throw new IllegalArgumentException("The groups are " + groups.keySet());
         }
@@ -163,7 +164,7 @@ public final class Main {
         return values.stream().sorted().toList().get(values.size() * quarter / 4);
     }
 
-    private static String words(Enum<?> value) {
+    static String words(Enum<?> value) {
         return value.name().toLowerCase(Locale.ROOT).replace('_', ' ');
     }
 

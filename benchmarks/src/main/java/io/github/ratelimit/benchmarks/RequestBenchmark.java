@@ -52,6 +52,7 @@ public class RequestBenchmark {
         PLAN_AND_QUOTA("plans.pro.quota=" + Apps.PLENTY + "/month"),
         COUNT("count=401"),
         CONCURRENCY("concurrency=10"),
+        OVERLOAD_GATE("priority=critical"),
         REFUSED("limit=1/hour"),
         ANNOTATION("paths=/other/**"),
         EXPRESSION("paths=/other/**");
@@ -143,6 +144,8 @@ public class RequestBenchmark {
         settings.put("rate-limit.policies.books." + setting[0], setting[1]);
         if (feature == Feature.THREE_PROXIES) {
             settings.put("rate-limit.trusted-proxies", "10.0.0.0/8");
+        } else if (feature == Feature.OVERLOAD_GATE) {
+            settings.put("rate-limit.overload.target-latency", "200ms");
         } else if (feature == Feature.PLAN_AND_QUOTA) {
             settings.put("rate-limit.clients.acme.api-keys", "key-0123456789abcdef0123456789abcdef");
             settings.put("rate-limit.clients.acme.plan", "pro");

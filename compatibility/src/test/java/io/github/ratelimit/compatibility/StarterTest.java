@@ -117,4 +117,10 @@ class StarterTest {
                 .withPropertyValues("rate-limit.policies.api.limit=5/month")
                 .run(context -> assertThat(context).getFailure().hasMessageContaining("rate-limit.policies.api.limit"));
     }
+
+@Test
+void aCircuitBreakerWithoutItsLibrarySaysWhatToAdd() {
+    new ApplicationContextRunner().withUserConfiguration(App.class).withPropertyValues("rate-limit.policies.api.circuit-breaker.open-for=1s")
+            .run(context -> assertThat(context).getFailure().hasMessageContaining("resilience4j-circuitbreaker"));
+}
 }

@@ -128,7 +128,7 @@ final class EngineConfiguration {
                 installer::inspect);
     }
 
-    private static int maxWaiting(RateLimitProperties properties, Environment environment) {
+    static int maxWaiting(RateLimitProperties properties, Environment environment) {
         if (properties.maxWaiting() != null) {
             return properties.maxWaiting();
         }

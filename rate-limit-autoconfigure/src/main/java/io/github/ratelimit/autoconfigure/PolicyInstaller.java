@@ -81,6 +81,13 @@ final class PolicyInstaller {
                 "quota",
                 "A quota needs somewhere to survive a restart.",
                 "Set rate-limit.local.quota-file to a file such as data/quotas, or to 'none' to lose quotas at each restart. With rate-limit.store: redis they live in Redis.");
+        require(
+                !policy.settings().circuitBreaker().isOn()
+                        || ClassUtils.isPresent(
+                                "io.github.resilience4j.circuitbreaker.CircuitBreaker", context.getClassLoader()),
+                "circuit-breaker",
+                "A circuit breaker needs Resilience4j, which is not on the class path.",
+                "Add the dependency io.github.resilience4j:resilience4j-circuitbreaker, version 2.3.0 or later.");
         for (KeyPart part : policy.key().parts()) {
             if (part.source() == KeyPart.Source.BEAN) {
                 List<String> resolvers = List.of(context.getBeanNamesForType(KeyResolver.class, true, false));

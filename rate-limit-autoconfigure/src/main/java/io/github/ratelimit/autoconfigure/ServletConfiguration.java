@@ -3,6 +3,7 @@ package io.github.ratelimit.autoconfigure;
 import io.github.ratelimit.config.RateLimitSettings;
 import io.github.ratelimit.engine.ActiveRequest;
 import io.github.ratelimit.engine.Engine;
+import io.github.ratelimit.overload.Overload;
 import io.github.ratelimit.web.AfterAuthFilter;
 import io.github.ratelimit.web.BeforeAuthFilter;
 import io.github.ratelimit.web.ClientAddresses;
@@ -19,6 +20,7 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
@@ -29,6 +31,7 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 @Configuration(proxyBeanMethods = false)
 @Conditional(OnRateLimitEnabled.class)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+@Import(OverloadConfiguration.class)
 final class ServletConfiguration {
 
     /** Spring Security's default, whose constant moved between Spring Boot 3.5 and 4. */
@@ -51,10 +54,14 @@ final class ServletConfiguration {
 
     @Bean
     WebLimits rateLimitWebLimits(
-            Engine engine, RateLimitSettings settings, ClientAddresses addresses, ApplicationContext context) {
+            Engine engine,
+            Overload overload,
+            RateLimitSettings settings,
+            ClientAddresses addresses,
+            ApplicationContext context) {
         settings.verify(
                 "", () -> PathPatterns.check("exclude", settings.properties().exclude()));
-        return new WebLimits(engine, settings.properties(), addresses, context);
+        return new WebLimits(engine, overload, settings.properties(), addresses, context);
     }
 
     @Bean

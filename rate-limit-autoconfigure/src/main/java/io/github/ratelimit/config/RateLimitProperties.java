@@ -5,12 +5,14 @@ import static io.github.ratelimit.policy.InvalidSettingException.require;
 import io.github.ratelimit.policy.ClientSettings;
 import io.github.ratelimit.policy.KeyPart;
 import io.github.ratelimit.policy.Mode;
+import io.github.ratelimit.policy.OverloadSettings;
 import io.github.ratelimit.policy.PolicySettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
@@ -32,6 +34,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param clientCache How long an answer of the ClientResolver bean is kept.
  * @param regionHeader Header in which trusted proxies name the caller's country, such as CF-IPCountry.
  * @param regions Regions by name, each with its countries.
+ * @param overload Protection of this node against more requests than it can serve.
  * @param store Where counts are kept: local, in this process, or redis, shared by a fleet. Default: local.
  * @param local The store in this process's memory.
  * @param redis The store in Redis.
@@ -52,6 +55,7 @@ public record RateLimitProperties(
         @DefaultValue("30s") Duration clientCache,
         @Nullable String regionHeader,
         Map<String, List<String>> regions,
+        @NestedConfigurationProperty OverloadSettings overload,
         @Nullable StoreType store,
         Local local,
         Redis redis) {

@@ -1,11 +1,14 @@
 package io.github.ratelimit.engine;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.ratelimit.Usage;
 import io.github.ratelimit.policy.Caller;
 import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.KeyPart;
 import io.github.ratelimit.policy.Micros;
 import io.github.ratelimit.policy.Outcome;
+import io.github.ratelimit.policy.Priority;
 import io.github.ratelimit.policy.Terms;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,6 +35,11 @@ public final class Admission {
 
     private @Nullable Key waitingAs;
     private long waited;
+
+    /** How many of the charges have been counted in the meters. */
+    private int reported;
+
+    private boolean awaitingGate;
     private boolean wastedLookup;
     private boolean refused;
     private volatile boolean closed;
@@ -191,10 +199,47 @@ public final class Admission {
             Thread.currentThread().interrupt();
             return refuse(first, delay);
         }
-        for (int i = first; i < charges.size(); i++) {
-            charges.get(i).report();
+        if (!awaitingGate) {
+            reportPassed(charges.size());
         }
         return null;
+    }
+
+    private void reportPassed(int end) {
+        for (; reported < end; reported++) {
+            charges.get(reported).report();
+        }
+    }
+
+    /** Holds back the count of what passes until the request has met the overload gate, which may yet shed it. */
+    public void awaitGate() {
+        awaitingGate = true;
+    }
+
+    public void passGate() {
+        awaitingGate = false;
+        reportPassed(charges.size());
+    }
+
+    /** Gives everything back: the request was shed, which is not its caller's fault. */
+    public void shed() {
+        refused = true;
+        for (int i = 0; i < charges.size(); i++) {
+            charges.get(i).shed(i >= reported);
+        }
+        charges.clear();
+        credentials.clear();
+        reported = 0;
+    }
+
+    /** Returns the highest priority that a policy has set for this caller. */
+    public Priority priority() {
+        Priority highest = null;
+        for (Charge charge : charges) {
+            Priority set = charge.tier.guard ? null : charge.tier.terms.priority();
+            highest = highest == null || (set != null && set.compareTo(highest) > 0) ? set : highest;
+        }
+        return requireNonNullElse(highest, Priority.NORMAL);
     }
 
     private void sleep(long delay) throws InterruptedException {
@@ -206,6 +251,7 @@ public final class Admission {
 
     private Refusal refuse(int first, long leastWait) {
         refused = true;
+        reportPassed(first);
         long retryAfter = leastWait;
         Charge cause = charges.get(charges.size() - 1);
         for (int i = 0; i < charges.size(); i++) {
@@ -230,6 +276,7 @@ public final class Admission {
                 : Refusal.of(cause, Math.max(retryAfter, cause.retryMicros()), readings());
         // A caller that catches the refusal and calls again has passed none of these.
         charges.removeIf(charge -> !keeps(charge));
+        reported = charges.size();
         credentials.clear();
         return refusal;
     }
@@ -345,6 +392,8 @@ public final class Admission {
         if (!markClosed()) {
             return;
         }
+        // A request that Spring Security answered never met the gate.
+        reportPassed(charges.size());
         for (Charge charge : charges) {
             // What a refusal left in place stays, whatever status the refusal was given.
             if (refused || (charge.tier.guard && (outcome.rejected() || (wastedLookup && !outcome.accepted())))) {

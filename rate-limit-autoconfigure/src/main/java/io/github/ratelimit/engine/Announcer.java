@@ -5,6 +5,7 @@ import io.github.ratelimit.RateLimitEvent;
 import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Limit;
 import io.github.ratelimit.policy.Policy;
+import io.github.ratelimit.store.LogThrottle;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.Consumer;

@@ -258,6 +258,13 @@ final class Charge implements Decision {
         return List.copyOf(usage);
     }
 
+    void shed(boolean uncounted) {
+        cancel();
+        if (uncounted && !tier.guard) {
+            tier.counter(Meters.Result.SHED).run();
+        }
+    }
+
     /** Gives everything back: the call was refused after all. */
     void cancel() {
         cancelled |= end(true, false);

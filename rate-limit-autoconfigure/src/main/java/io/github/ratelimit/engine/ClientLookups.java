@@ -8,6 +8,7 @@ import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Micros;
 import io.github.ratelimit.store.Digests;
+import io.github.ratelimit.store.LogThrottle;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.locks.ReentrantLock;

@@ -20,7 +20,8 @@ public interface Meters {
         ALLOWED,
         DELAYED,
         REFUSED,
-        SHADOW_REFUSED
+        SHADOW_REFUSED,
+        SHED
     }
 
     /** Returns what counts one request. */

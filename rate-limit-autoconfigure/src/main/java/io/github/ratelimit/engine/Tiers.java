@@ -95,7 +95,7 @@ final class Tiers {
         }
         List<String> limit = client.limits().get(policy.name());
         List<String> quota = client.quotas().get(policy.name());
-        return limit == null && quota == null ? null : new PlanSettings(limit, null, quota, null, null);
+        return limit == null && quota == null ? null : new PlanSettings(limit, null, quota, null, null, null);
     }
 
     private Tier createSpecial(Special special) {
@@ -121,7 +121,10 @@ final class Tiers {
             long count = FALLBACK_GUARD.count() * Math.max(1, policy.cost());
             Rate rate = new Rate(count, FALLBACK_GUARD.period());
             terms = new Terms(
-                    Terms.DEFAULT, List.of(Limit.ofRate(policy.name(), Algorithm.SLIDING_LOG, rate, count, 0, 1)), 0);
+                    Terms.DEFAULT,
+                    List.of(Limit.ofRate(policy.name(), Algorithm.SLIDING_LOG, rate, count, 0, 1)),
+                    0,
+                    null);
         }
         return new Tier(engine, policy, terms, CountedOutcomes.REJECTIONS, true);
     }

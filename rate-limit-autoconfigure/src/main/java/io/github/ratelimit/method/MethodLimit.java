@@ -55,6 +55,12 @@ final class MethodLimit {
                 "Its policy has a 'count' of response statuses, and this method is no request handler.",
                 "Move the annotation to the controller, or use RateLimiter and settle(0) the calls that should not count.");
 
+        require(
+                method.handler() || !policy.guardsEndpoints(),
+                "",
+                "Its policy has a 'target-latency' or a 'circuit-breaker', and this method is no request handler.",
+                "Move the annotation to the controller, or give the policy 'paths'.");
+
         boolean byExpression = policy.key().has(KeyPart.Source.EXPRESSION);
         require(
                 !byExpression || !use.key().isEmpty(),

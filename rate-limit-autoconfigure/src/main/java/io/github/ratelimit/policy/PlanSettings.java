@@ -12,13 +12,15 @@ import org.jspecify.annotations.Nullable;
  * @param quota Permits per calendar period, such as 1000000/month, or unlimited.
  * @param concurrency Requests in flight per key, or unlimited.
  * @param maxWait How long a request may wait for a permit.
+ * @param priority Who is shed first under overload: low, normal or critical.
  */
 public record PlanSettings(
         @Nullable List<String> limit,
         @Nullable Long burst,
         @Nullable List<String> quota,
         @Nullable String concurrency,
-        @Nullable Duration maxWait) {
+        @Nullable Duration maxWait,
+        @Nullable Priority priority) {
 
     /** Returns these settings with each field that {@code other} sets replaced. */
     PlanSettings overriddenBy(@Nullable PlanSettings other) {
@@ -30,7 +32,8 @@ public record PlanSettings(
                 either(other.burst, burst),
                 either(other.quota, quota),
                 either(other.concurrency, concurrency),
-                either(other.maxWait, maxWait));
+                either(other.maxWait, maxWait),
+                either(other.priority, priority));
     }
 
     private static <T> @Nullable T either(@Nullable T preferred, @Nullable T other) {

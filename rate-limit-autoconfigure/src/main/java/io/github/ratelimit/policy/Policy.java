@@ -65,6 +65,7 @@ public final class Policy {
         this.ban = parseBan(settings.ban());
         this.parser = new TermsParser(name, settings, cost);
         require(cost >= 0 && cost <= Rate.MAX_COUNT, "cost", "It is out of range.", "Use 0 to 10^12.");
+        OverloadSettings.checkTargetLatency(settings.targetLatency());
         checkOverrides();
         checkContradictions();
     }
@@ -142,6 +143,11 @@ public final class Policy {
         if (paths().isEmpty()) {
             String addPaths = "Add 'paths', such as /api/**.";
             require(settings.exclude() == null, "exclude", "Without 'paths' it has no effect.", addPaths);
+            require(
+                    !sets(PlanSettings::priority),
+                    "priority",
+                    "A request is shed before its annotation is known, so without 'paths' it has no effect.",
+                    addPaths);
             require(settings.methods() == null, "methods", "Without 'paths' it has no effect.", addPaths);
         }
         require(
@@ -192,10 +198,11 @@ public final class Policy {
             return new Terms(
                     Terms.BLOCKED,
                     List.of(Limit.ofRate(name, Algorithm.FIXED_WINDOW, new Rate(0, Micros.SECOND), 0, 0, 1)),
-                    0);
+                    0,
+                    null);
         }
         if (Terms.UNLIMITED.equals(plan) && liftable()) {
-            return new Terms(Terms.UNLIMITED, List.of(), 0);
+            return new Terms(Terms.UNLIMITED, List.of(), 0, settings.priority());
         }
         PlanSettings ofPlan = plan == null ? null : settings.plans().get(plan);
         PlanSettings ofRegion = region == null ? null : settings.regions().get(region);
@@ -217,7 +224,22 @@ public final class Policy {
         return !key.isGlobal() && !countsOnlyFailures;
     }
 
+    /** Returns whether the policy has any effect. */
     public boolean limitsAnything() {
+        return countsAnything() || guardsEndpoints() || sets(PlanSettings::priority);
+    }
+
+    /** Returns whether the policy has a gate or a circuit breaker of its own. */
+    public boolean guardsEndpoints() {
+        return settings.targetLatency() != null || settings.circuitBreaker().isOn();
+    }
+
+    public boolean hasCritical() {
+        return enabled && overrides().anyMatch(fields -> fields.priority() == Priority.CRITICAL);
+    }
+
+    /** Returns whether the policy has a rate, quota or concurrency for anyone. */
+    public boolean countsAnything() {
         return sets(PlanSettings::limit) || sets(PlanSettings::quota) || sets(PlanSettings::concurrency);
     }
 

@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
  * @param ban Shuts out a key that is refused too often.
  * @param plans Other limits for the clients on a plan.
  * @param regions Other limits for the callers in a region.
+ * @param priority Who is shed first under overload: low, normal or critical. Default: normal.
+ * @param targetLatency Latency to hold for this policy's requests, by adapting how many are in flight.
+ * @param circuitBreaker Fails fast while this policy's endpoints keep failing. Needs resilience4j-circuitbreaker.
  */
 public record PolicySettings(
         @Nullable Boolean enabled,
@@ -52,7 +55,10 @@ public record PolicySettings(
         @Nullable OnStoreFailure onStoreFailure,
         Ban ban,
         Map<String, PlanSettings> plans,
-        Map<String, PlanSettings> regions) {
+        Map<String, PlanSettings> regions,
+        @Nullable Priority priority,
+        @Nullable Duration targetLatency,
+        BreakerSettings circuitBreaker) {
 
     /**
      * When a key is banned, and for how long.
@@ -64,6 +70,6 @@ public record PolicySettings(
 
     /** Returns the fields that plans and regions can override. */
     PlanSettings defaults() {
-        return new PlanSettings(limit, burst, quota, concurrency, maxWait);
+        return new PlanSettings(limit, burst, quota, concurrency, maxWait, priority);
     }
 }

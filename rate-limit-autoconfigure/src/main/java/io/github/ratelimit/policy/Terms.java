@@ -1,15 +1,23 @@
 package io.github.ratelimit.policy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.List;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a policy grants a caller, once its plan and region are known.
  *
  * @param plan the plan's name, or {@link #DEFAULT}
  * @param maxWait how long a request may wait for a permit
+ * @param priority null where none is set
  */
-public record Terms(String plan, List<Limit> limits, long maxWait) {
+public record Terms(
+        String plan,
+        List<Limit> limits,
+        long maxWait,
+        @Nullable Priority priority) {
 
     public static final String DEFAULT = "default";
     public static final String UNLIMITED = "unlimited";
@@ -21,7 +29,7 @@ public record Terms(String plan, List<Limit> limits, long maxWait) {
 
     /** Returns these terms with only the limits that pass the test. */
     public Terms only(Predicate<Limit> kept) {
-        return new Terms(plan, limits.stream().filter(kept).toList(), maxWait);
+        return new Terms(plan, limits.stream().filter(kept).toList(), maxWait, priority);
     }
 
     /** Returns these terms with quotas counted but not enforced. */
@@ -29,11 +37,15 @@ public record Terms(String plan, List<Limit> limits, long maxWait) {
         List<Limit> lenient = limits.stream()
                 .map(limit -> limit.kind() == Limit.Kind.QUOTA ? limit.unenforced() : limit)
                 .toList();
-        return new Terms(plan, lenient, maxWait);
+        return new Terms(plan, lenient, maxWait, priority);
     }
 
     /** Returns whether these terms grant anything that {@code other} does not. */
     public boolean exceed(Terms other) {
+        if (requireNonNullElse(priority, Priority.NORMAL).compareTo(requireNonNullElse(other.priority, Priority.NORMAL))
+                > 0) {
+            return !blocked();
+        }
         return !blocked()
                 && !other.limits.stream().allMatch(theirs -> limits.stream().anyMatch(ours -> ours.implies(theirs)));
     }

@@ -3,14 +3,11 @@ package io.github.ratelimit.policy;
 import static io.github.ratelimit.policy.InvalidSettingException.require;
 import static java.util.Objects.requireNonNullElse;
 
-import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one policy's settings, as a plan or region has overridden them, into {@link Terms}. */
@@ -19,7 +16,6 @@ final class TermsParser {
     private static final Duration LONGEST_WAIT = Duration.ofHours(1);
     private static final Duration LEAKY_WAIT = Duration.ofSeconds(10);
     private static final int LEAKY_QUEUE = 10;
-    private static final Pattern SHARE = Pattern.compile("([0-9]{1,3}(?:\\.[0-9]+)?)\\h*%|(0?\\.[0-9]+)");
 
     private final String policy;
     private final PolicySettings settings;
@@ -30,7 +26,7 @@ final class TermsParser {
         this.policy = policy;
         this.settings = settings;
         this.cost = cost;
-        this.warnAt = settings.warnAt() == null ? 0.8 : share(settings.warnAt());
+        this.warnAt = settings.warnAt() == null ? 0.8 : Shares.positive("warn-at", settings.warnAt());
     }
 
     Terms parse(String plan, PlanSettings fields) {
@@ -56,7 +52,7 @@ final class TermsParser {
             limits.add(Limit.ofConcurrency(named.apply("concurrency"), places));
         }
         limits.forEach(this::checkCostFits);
-        return new Terms(plan, List.copyOf(limits), maxWait(fields, algorithm));
+        return new Terms(plan, List.copyOf(limits), maxWait(fields, algorithm), fields.priority());
     }
 
     private static <T> List<T> parseBounds(
@@ -143,17 +139,5 @@ final class TermsParser {
                 "cost",
                 "A cost of " + cost + " can never fit where " + limit.capacity() + " permits are the most.",
                 "Lower the cost, or raise the limit, burst or quota.");
-    }
-
-    private static double share(String text) {
-        Matcher matcher = SHARE.matcher(text);
-        String fix = "Write a percentage above 0% and up to 100%, such as 80%.";
-        require(matcher.matches(), "warn-at", "It is not a share.", fix);
-        double share = (matcher.group(1) != null
-                        ? new BigDecimal(matcher.group(1)).movePointLeft(2)
-                        : new BigDecimal(text))
-                .doubleValue();
-        require(share > 0 && share <= 1, "warn-at", "It is out of range.", fix);
-        return share;
     }
 }

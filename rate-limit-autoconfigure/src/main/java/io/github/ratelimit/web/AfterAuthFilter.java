@@ -1,6 +1,6 @@
 package io.github.ratelimit.web;
 
-import io.github.ratelimit.engine.Refusal;
+import io.github.ratelimit.RateLimitExceededException;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -10,7 +10,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 
-/** The inner filter: it runs the policies that need to know who signed in. */
+/** The inner filter: it runs the policies that need to know who signed in, and then the overload gate. */
 public final class AfterAuthFilter implements Filter {
 
     private final WebLimits web;
@@ -23,7 +23,8 @@ public final class AfterAuthFilter implements Filter {
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         LimitedRequest limited = LimitedRequest.of(request);
-        Refusal refusal = limited == null ? null : limited.admitAfterAuthentication((HttpServletRequest) request);
+        RateLimitExceededException refusal =
+                limited == null ? null : limited.admitAfterAuthentication((HttpServletRequest) request);
         if (refusal == null) {
             chain.doFilter(request, response);
         } else {

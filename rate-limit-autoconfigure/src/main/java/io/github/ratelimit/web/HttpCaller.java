@@ -98,9 +98,8 @@ final class HttpCaller implements Caller {
     }
 
     private String endpoint() {
-        Object template = atHandler
-                ? request.getAttribute("org.springframework.web.servlet.HandlerMapping.bestMatchingPattern")
-                : web.mvc.find(request).template();
+        String template =
+                atHandler ? MvcRoutes.template(request) : web.mvc.find(request).template();
         // Static resources claim every path that nothing else does.
         if (template == null || template.equals("/**")) {
             return UNKNOWN_ROUTE;

@@ -1,9 +1,15 @@
 package io.github.ratelimit.web;
 
+import com.tngtech.archunit.core.domain.Source;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.engine.ActiveRequest;
 import io.github.ratelimit.engine.Admission;
 import io.github.ratelimit.engine.Demand;
 import io.github.ratelimit.engine.Refusal;
+import io.github.ratelimit.overload.Pass;
+import io.github.ratelimit.overload.Shed;
 import io.github.ratelimit.policy.Caller;
 import io.github.ratelimit.policy.Outcome;
 import io.github.ratelimit.policy.Policy;
@@ -36,6 +42,9 @@ final class LimitedRequest {
     private final List<PathContainer> asked;
     private final boolean excluded;
 
+    /** Null if there is no gate to meet. */
+    private final @Nullable Pass pass;
+
     /** A preflight or a health probe. */
     private final boolean routine;
 
@@ -50,6 +59,11 @@ final class LimitedRequest {
     private volatile boolean pastAuthentication;
     private @Nullable RuntimeException malformed;
     private boolean listening;
+    private volatile @Nullable String route;
+
+    /** A request that is then shed must not carry headers for a charge that it got back. */
+    private boolean beforeGate;
+
     private boolean watchesWrites;
 
     LimitedRequest(WebLimits web, HttpServletRequest request, HttpServletResponse response) {
@@ -61,6 +75,7 @@ final class LimitedRequest {
         this.asked = RequestPaths.of(request);
         this.excluded = routes.excluded.matchesAll(asked);
         this.routine = CorsUtils.isPreFlightRequest(request) || routes.probes.matchesAll(asked);
+        this.pass = web.overload.isActive() && !excluded && !routine ? new Pass() : null;
         request.setAttribute(ATTRIBUTE, this);
     }
 
@@ -99,6 +114,7 @@ final class LimitedRequest {
             }
             watchLoginFor(hit.limiter().policy());
         }
+        expectGate();
         return told(admission.admitAheadOfAuthentication(early, matched));
     }
 
@@ -117,9 +133,40 @@ final class LimitedRequest {
                 : found;
     }
 
-    /** Meets the policies of this dispatch that need to know the user. */
+    /** Meets the policies of this dispatch that need to know the user, and then the overload gate. */
     @Nullable
-    Refusal admitAfterAuthentication(HttpServletRequest authenticated) {
+    RateLimitExceededException admitAfterAuthentication(HttpServletRequest authenticated) {
+        Refusal refusal = meetLatePolicies(authenticated);
+        if (refusal != null || pass == null) {
+            return refusal;
+        }
+        return meetGate(pass, hits.stream().map(hit -> hit.limiter().policy()).toList());
+    }
+
+    private void expectGate() {
+        if (pass != null) {
+            admission.awaitGate();
+            beforeGate = true;
+        }
+    }
+
+    private @Nullable Shed meetGate(Pass gatePass, List<Policy> policies) {
+        if (admission.wasRefused() || admission.isClosed()) {
+            return null;
+        }
+        Shed shed = web.overload.enter(gatePass, policies, admission.priority());
+        beforeGate = false;
+        if (shed != null) {
+            admission.shed();
+            gatePass.abandon();
+            return shed;
+        }
+        admission.passGate();
+        told(null);
+        return null;
+    }
+
+    private @Nullable Refusal meetLatePolicies(HttpServletRequest authenticated) {
         pastAuthentication = true;
         boolean mayBeBlocked = web.engine.identifiesUsers();
         List<Demand> late = null;
@@ -151,7 +198,18 @@ final class LimitedRequest {
 
             @Override
             public void admit(List<Demand> demands) {
-                Refusal refusal = excluded || routine || admission.isClosed() ? null : told(admission.admit(demands));
+                if (excluded || routine || admission.isClosed()) {
+                    return;
+                }
+                expectGate();
+                RateLimitExceededException refusal = told(admission.admit(demands));
+                if (refusal == null && pass != null) {
+                    refusal = meetGate(
+                            pass,
+                            demands.stream()
+                                    .map(demand -> demand.limiter().policy())
+                                    .toList());
+                }
                 if (refusal != null) {
                     throw refusal;
                 }
@@ -163,14 +221,26 @@ final class LimitedRequest {
         if (refusal == null && malformed != null) {
             throw malformed;
         }
-        if (refusal == null) {
+        if (refusal == null && !beforeGate) {
             writeHeaders();
-            if (ClientAddresses.JETTY && !watchesWrites && admission.holdsPlaces()) {
+            if (ClientAddresses.JETTY && !watchesWrites && (pass != null || admission.holdsPlaces())) {
                 watchesWrites = true;
-                Jetty.onWriteFailure(ClientAddresses.unwrap(request), admission::leave);
+                Jetty.onWriteFailure(ClientAddresses.unwrap(request), this::callerLeft);
             }
         }
         return refusal;
+    }
+
+    private void callerLeft() {
+        admission.leave();
+        abandonPass();
+    }
+
+    /** Frees the places at the gates, where the end of this request says nothing of the application. */
+    void abandonPass() {
+        if (pass != null) {
+            pass.abandon();
+        }
     }
 
     void writeHeaders() {
@@ -214,6 +284,15 @@ final class LimitedRequest {
             Object failure = SpringSecurity.lastLoginFailure(request);
             loginFailed |= failure != null && failure != earlierLoginFailure;
         }
+        if (beforeGate && !response.isCommitted()) {
+            writeHeaders();
+        }
+        if (pass != null) {
+            route = route != null ? route : MvcRoutes.template(dispatched);
+            if (dispatched.isAsyncStarted() && (response.isCommitted() || MvcRoutes.streams(dispatched))) {
+                pass.becomeStream();
+            }
+        }
         if (!dispatched.isAsyncStarted()) {
             close(threw);
         } else if (!listening) {
@@ -226,6 +305,9 @@ final class LimitedRequest {
         int status = response.getStatus();
         // The container turns an exception into a 500, unless an answer was already given.
         int answered = threw && status < 400 && !response.isCommitted() ? 500 : status;
+        if (pass != null) {
+            pass.close(requireNonNullElse(route, ""), answered);
+        }
         admission.close(new Outcome(answered, loginFailed, !pastAuthentication && answered >= 300 && answered < 400));
     }
 

@@ -4,6 +4,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.annotation.AnnotationAwareOrderComparator;
@@ -11,6 +12,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.CorsConfiguration;
 import org.springframework.web.cors.CorsConfigurationSource;
+import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerExecutionChain;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.HandlerMapping;
@@ -28,6 +30,8 @@ final class MvcRoutes {
         static final Route UNKNOWN = new Route(null, null);
     }
 
+    private static final Pattern STREAM =
+            Pattern.compile("\\.(SseEmitter|ResponseBodyEmitter|StreamingResponseBody|Flux)\\b");
     private static final String PARSER_BEAN = "mvcPatternParser";
 
     private final ApplicationContext context;
@@ -41,6 +45,19 @@ final class MvcRoutes {
 
     Route find(HttpServletRequest request) {
         return mappings.obtain().map(all -> all.find(request)).orElse(Route.UNKNOWN);
+    }
+
+    /** Returns the template of the route that has served the request, or null. */
+    static @Nullable String template(HttpServletRequest request) {
+        return (String) request.getAttribute("org.springframework.web.servlet.HandlerMapping.bestMatchingPattern");
+    }
+
+    /** Returns whether the handler that has served the request returns a stream. */
+    static boolean streams(HttpServletRequest request) {
+        return request.getAttribute("org.springframework.web.servlet.HandlerMapping.bestMatchingHandler")
+                        instanceof HandlerMethod handler
+                && STREAM.matcher(handler.getMethod().getGenericReturnType().getTypeName())
+                        .find();
     }
 
     /** Returns the parser that the application's own patterns go through, which may ignore case. */

@@ -64,6 +64,10 @@ final class RefusalWriter {
     }
 
     void writeHead(HttpServletRequest request, HttpServletResponse response, RateLimitExceededException refusal) {
+        LimitedRequest limited = LimitedRequest.of(request);
+        if (limited != null) {
+            limited.abandonPass();
+        }
         response.resetBuffer();
         response.setStatus(refusal.status());
         if (!refusal.retryAfter().equals(Decision.NEVER)) {

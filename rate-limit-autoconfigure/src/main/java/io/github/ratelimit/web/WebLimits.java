@@ -7,6 +7,7 @@ import io.github.ratelimit.config.RateLimitProperties;
 import io.github.ratelimit.engine.ActiveRequest;
 import io.github.ratelimit.engine.Engine;
 import io.github.ratelimit.engine.Limiter;
+import io.github.ratelimit.overload.Overload;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,6 +22,7 @@ import org.springframework.web.context.request.ServletRequestAttributes;
 public final class WebLimits {
 
     final Engine engine;
+    final Overload overload;
     final RateLimitProperties properties;
     final ApplicationContext context;
     final ClientAddresses addresses;
@@ -33,8 +35,13 @@ public final class WebLimits {
     private volatile @Nullable PolicyRoutes routes;
 
     public WebLimits(
-            Engine engine, RateLimitProperties properties, ClientAddresses addresses, ApplicationContext context) {
+            Engine engine,
+            Overload overload,
+            RateLimitProperties properties,
+            ClientAddresses addresses,
+            ApplicationContext context) {
         this.engine = engine;
+        this.overload = overload;
         this.properties = properties;
         this.context = context;
         this.addresses = addresses;

@@ -60,7 +60,7 @@ class ConcurrencyTest {
 
         @GetMapping("/slow/timeout")
         DeferredResult<String> timeout() {
-            return new DeferredResult<>(1L);
+            return new DeferredResult<>(100L);
         }
 
         @GetMapping("/slow/throws")

@@ -1,4 +1,4 @@
-package io.github.ratelimit.engine;
+package io.github.ratelimit.store;
 
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.policy.Micros;
@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** Lets one log line through every ten seconds, and counts the rest. */
-final class LogThrottle {
+public final class LogThrottle {
 
     private static final long INTERVAL = 10 * Micros.SECOND;
 
@@ -15,13 +15,12 @@ final class LogThrottle {
     private final AtomicLong lastLine = new AtomicLong(Long.MIN_VALUE / 2);
     private final LongAdder skipped = new LongAdder();
 
-    LogThrottle(RateLimitClock clock) {
+    public LogThrottle(RateLimitClock clock) {
         this.clock = clock;
     }
 
     /** Returns null if the line must be skipped; otherwise what to add to it about those that were. */
-    @Nullable
-    String admit() {
+    public @Nullable String admit() {
         long now = Micros.now(clock);
         long last = lastLine.get();
         if (Math.abs(now - last) < INTERVAL || !lastLine.compareAndSet(last, now)) {

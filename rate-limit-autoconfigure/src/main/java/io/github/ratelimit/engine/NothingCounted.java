@@ -1,0 +1,24 @@
+package io.github.ratelimit.engine;
+
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.store.Allowance;
+import io.github.ratelimit.store.Receipt;
+import java.util.function.ToLongFunction;
+
+/** The allowance of a policy that only sets a priority or guards its endpoints, and so has no business with the store. */
+record NothingCounted() implements Allowance {
+
+    @Override
+    public Receipt reserve(Key key, long cost, long patience) {
+        return new Receipt(key, 0, 0);
+    }
+
+    @Override
+    public Receipt peek(Key key, long cost, long patience) {
+        return reserve(key, cost, patience);
+    }
+
+    @Override
+    public void adjust(Receipt receipt, ToLongFunction<Limit> change) {}
+}
