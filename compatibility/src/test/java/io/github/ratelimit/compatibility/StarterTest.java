@@ -118,9 +118,11 @@ class StarterTest {
                 .run(context -> assertThat(context).getFailure().hasMessageContaining("rate-limit.policies.api.limit"));
     }
 
-@Test
-void aCircuitBreakerWithoutItsLibrarySaysWhatToAdd() {
-    new ApplicationContextRunner().withUserConfiguration(App.class).withPropertyValues("rate-limit.policies.api.circuit-breaker.open-for=1s")
-            .run(context -> assertThat(context).getFailure().hasMessageContaining("resilience4j-circuitbreaker"));
-}
+    @Test
+    void aCircuitBreakerWithoutItsLibrarySaysWhatToAdd() {
+        new ApplicationContextRunner()
+                .withUserConfiguration(App.class)
+                .withPropertyValues("rate-limit.policies.api.circuit-breaker.open-for=1s")
+                .run(context -> assertThat(context).getFailure().hasMessageContaining("resilience4j-circuitbreaker"));
+    }
 }

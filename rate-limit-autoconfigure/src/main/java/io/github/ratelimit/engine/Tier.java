@@ -40,7 +40,10 @@ final class Tier {
             limits.add(Limit.ofConcurrency(policy.name(), 1).unenforced());
         }
         this.holdsPlaces = limits.stream().anyMatch(Tier::isPlace);
-        this.allowance = limits.isEmpty() && !policy.countsAnything() ? new NothingCounted() : engine.store.open(guard ? policy.name() + "/rejected" : policy.name(), limits, policy.onStoreFailure());
+        this.allowance = limits.isEmpty() && !policy.countsAnything()
+                ? new NothingCounted()
+                : engine.store.open(
+                        guard ? policy.name() + "/rejected" : policy.name(), limits, policy.onStoreFailure());
         this.forCode = holdsPlaces && !guard
                 ? new Tier(engine, policy, terms.only(limit -> !isPlace(limit)), null, false)
                 : this;

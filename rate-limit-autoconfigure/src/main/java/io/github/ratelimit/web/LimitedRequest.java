@@ -1,6 +1,5 @@
 package io.github.ratelimit.web;
 
-import com.tngtech.archunit.core.domain.Source;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.ratelimit.RateLimitExceededException;

@@ -1,10 +1,11 @@
 package io.github.ratelimit.sample;
 
-import org.springframework.web.bind.annotation.GetMapping;
 import java.util.List;
+import java.util.concurrent.Semaphore;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
-import java.util.concurrent.Semaphore;
+
 /** Two routes on one slow database. When it cannot keep up, recommendations are shed and checkout is not. */
 @RestController
 class OrderController {
