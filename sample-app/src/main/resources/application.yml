@@ -66,7 +66,7 @@ rate-limit:
       key: user
       limit: 20/minute
     passwords:
-      paths: /**
+      paths: [/account/**, /sign-in]
       limit: 20/15m
       count: failed-login
       ban: { after: 20/minute, duration: 1h }

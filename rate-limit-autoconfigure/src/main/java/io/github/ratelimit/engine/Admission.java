@@ -225,18 +225,25 @@ public final class Admission {
     public void shed() {
         refused = true;
         for (int i = 0; i < charges.size(); i++) {
-            charges.get(i).shed(i >= reported);
+            Charge charge = charges.get(i);
+            if (charge.tier.guard && wastedLookup) {
+                charge.keep();
+            } else {
+                charge.shed(i >= reported);
+            }
         }
         charges.clear();
         credentials.clear();
         reported = 0;
     }
 
-    /** Returns the highest priority that a policy has set for this caller. */
-    public Priority priority() {
+    /** Returns the highest priority that a policy has set for this caller. A shadow policy's counts only at a shadow gate. */
+    public Priority priority(boolean shadowGate) {
         Priority highest = null;
         for (Charge charge : charges) {
-            Priority set = charge.tier.guard ? null : charge.tier.terms.priority();
+            Priority set = (charge.tier.guard || (charge.limiter.policy().shadow() && !shadowGate))
+                    ? null
+                    : charge.tier.terms.priority();
             highest = highest == null || (set != null && set.compareTo(highest) > 0) ? set : highest;
         }
         return requireNonNullElse(highest, Priority.NORMAL);

@@ -21,7 +21,8 @@ public final class Breaker {
 
     private final CircuitBreaker circuit;
     private final RateLimitClock clock;
-    private volatile long openUntil;
+    /** When an open circuit goes on trial, or a trial is started afresh. */
+    private volatile long stateEnds;
 
     Breaker(String policy, BreakerSettings settings, RateLimitClock clock) {
         int calls = requireNonNullElse(settings.minimumCalls(), 20);
@@ -40,9 +41,7 @@ public final class Breaker {
                         .clock(time.withZone(ZoneOffset.UTC))
                         .build());
         circuit.getEventPublisher().onStateTransition(event -> {
-            if (event.getStateTransition().getToState() == CircuitBreaker.State.OPEN) {
-                openUntil = Micros.now(clock) + Micros.of(openFor);
-            }
+            stateEnds = Micros.now(clock) + Micros.of(openFor);
             System.getLogger(Breaker.class.getName())
                     .log(
                             System.Logger.Level.WARNING,
@@ -54,7 +53,17 @@ public final class Breaker {
     }
 
     boolean tryEnter() {
-        return circuit.tryAcquirePermission();
+        return circuit.tryAcquirePermission() || (giveUpOnTrials() && circuit.tryAcquirePermission());
+    }
+
+    /** Trial calls that never end, or that a caller drags out, must not keep the circuit shut. */
+    private synchronized boolean giveUpOnTrials() {
+        if (circuit.getState() != CircuitBreaker.State.HALF_OPEN || Micros.now(clock) < stateEnds) {
+            return false;
+        }
+        circuit.transitionToOpenState();
+        circuit.transitionToHalfOpenState();
+        return true;
     }
 
     /** Records how a call ended. What a caller can bring about by itself is neither a failure nor a success. */
@@ -69,7 +78,7 @@ public final class Breaker {
     }
 
     long untilTrial() {
-        return Math.max(0, openUntil - Micros.now(clock));
+        return circuit.getState() == CircuitBreaker.State.OPEN ? Math.max(0, stateEnds - Micros.now(clock)) : 0;
     }
 
     public boolean isClosed() {

@@ -55,7 +55,12 @@ public final class Overload implements AutoCloseable {
             OverloadMeters meters) {
         this.settings = settings;
         this.shadow = mode == Mode.SHADOW;
-        this.mostQueued = mostQueued;
+        // The gates share the allowance, or together they could park every worker thread.
+        long gates = policies.stream()
+                        .filter(policy -> policy.settings().targetLatency() != null)
+                        .count()
+                + (settings.guardsNode() ? 1 : 0);
+        this.mostQueued = (int) (mostQueued / Math.max(1, gates));
         this.clock = clock;
         this.meters = meters;
         this.log = new LogThrottle(clock);
@@ -67,7 +72,9 @@ public final class Overload implements AutoCloseable {
                 "max-wait",
                 "There is no limit to queue for.",
                 "Set 'max-concurrency', 'target-latency' or 'max-cpu', or remove 'max-wait'.");
-        this.node = settings.guardsNode() ? nodeGate(policies.stream().anyMatch(Policy::hasCritical)) : null;
+        this.node = settings.guardsNode()
+                ? nodeGate(policies.stream().anyMatch(policy -> policy.hasCritical() && (shadow || !policy.shadow())))
+                : null;
         policies.stream().filter(Policy::guardsEndpoints).forEach(this::guardsOf);
         this.active = node != null || !byPolicy.isEmpty();
         this.cpuSampler = settings.maxCpu() == null ? null : new Ticker("rate-limit-cpu", 100, this::sampleCpu);
@@ -122,6 +129,10 @@ public final class Overload implements AutoCloseable {
     /** Returns whether there is any gate or breaker for a request to meet. */
     public boolean isActive() {
         return active;
+    }
+
+    public boolean isShadow() {
+        return shadow;
     }
 
     /**

@@ -26,10 +26,12 @@ public final class Pass {
         breakers.add(breaker);
     }
 
-    /** Notes that the response is a stream: it has begun well, and how long it lasts says nothing of the load. */
-    public synchronized void becomeStream() {
+    /** Notes that the response is a stream, whose length says nothing of the load. Once it has begun, it has succeeded. */
+    public synchronized void becomeStream(boolean begun) {
         places.forEach(Gate.Place::becomeStream);
-        leaveBreakers(200);
+        if (begun) {
+            leaveBreakers(200);
+        }
     }
 
     /** Ends a request that the application answered on this route. */

@@ -48,7 +48,8 @@ public final class BeforeAuthFilter implements Filter {
         try {
             admit(limited, request, response, chain);
             threw = false;
-        } catch (ServletException | RuntimeException e) {
+        } catch (IOException | ServletException | RuntimeException e) {
+            limited.failedWith(e);
             // From an annotated bean that a filter called, or a servlet that is not Spring MVC's.
             RateLimitExceededException refusal = RefusalWriter.refusalIn(e);
             if (refusal == null || response.isCommitted()) {

@@ -60,9 +60,6 @@ final class LimitedRequest {
     private boolean listening;
     private volatile @Nullable String route;
 
-    /** A request that is then shed must not carry headers for a charge that it got back. */
-    private boolean beforeGate;
-
     private boolean watchesWrites;
 
     LimitedRequest(WebLimits web, HttpServletRequest request, HttpServletResponse response) {
@@ -145,7 +142,6 @@ final class LimitedRequest {
     private void expectGate() {
         if (pass != null) {
             admission.awaitGate();
-            beforeGate = true;
         }
     }
 
@@ -153,15 +149,15 @@ final class LimitedRequest {
         if (admission.wasRefused() || admission.isClosed()) {
             return null;
         }
-        Shed shed = web.overload.enter(gatePass, policies, admission.priority());
-        beforeGate = false;
+        Shed shed = web.overload.enter(gatePass, policies, admission.priority(web.overload.isShadow()));
+
         if (shed != null) {
             admission.shed();
             gatePass.abandon();
             return shed;
         }
         admission.passGate();
-        told(null);
+        watchWrites();
         return null;
     }
 
@@ -220,14 +216,18 @@ final class LimitedRequest {
         if (refusal == null && malformed != null) {
             throw malformed;
         }
-        if (refusal == null && !beforeGate) {
+        if (refusal == null) {
             writeHeaders();
-            if (ClientAddresses.JETTY && !watchesWrites && (pass != null || admission.holdsPlaces())) {
-                watchesWrites = true;
-                Jetty.onWriteFailure(ClientAddresses.unwrap(request), this::callerLeft);
-            }
+            watchWrites();
         }
         return refusal;
+    }
+
+    private void watchWrites() {
+        if (ClientAddresses.JETTY && !watchesWrites && (pass != null || admission.holdsPlaces())) {
+            watchesWrites = true;
+            Jetty.onWriteFailure(ClientAddresses.unwrap(request), this::callerLeft);
+        }
     }
 
     private void callerLeft() {
@@ -238,6 +238,13 @@ final class LimitedRequest {
     /** Frees the places at the gates, where the end of this request says nothing of the application. */
     void abandonPass() {
         if (pass != null) {
+            pass.abandon();
+        }
+    }
+
+    /** Notes an exception. One that the caller brought about must not count against the application's health. */
+    void failedWith(Throwable failure) {
+        if (pass != null && CallerFaults.include(failure)) {
             pass.abandon();
         }
     }
@@ -283,13 +290,11 @@ final class LimitedRequest {
             Object failure = SpringSecurity.lastLoginFailure(request);
             loginFailed |= failure != null && failure != earlierLoginFailure;
         }
-        if (beforeGate && !response.isCommitted()) {
-            writeHeaders();
-        }
+
         if (pass != null) {
             route = route != null ? route : MvcRoutes.template(dispatched);
             if (dispatched.isAsyncStarted() && (response.isCommitted() || MvcRoutes.streams(dispatched))) {
-                pass.becomeStream();
+                pass.becomeStream(response.isCommitted());
             }
         }
         if (!dispatched.isAsyncStarted()) {

@@ -8,6 +8,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.annotation.AnnotationAwareOrderComparator;
+import org.springframework.http.HttpHeaders;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.CorsConfiguration;
@@ -31,7 +32,7 @@ final class MvcRoutes {
     }
 
     private static final Pattern STREAM =
-            Pattern.compile("\\.(SseEmitter|ResponseBodyEmitter|StreamingResponseBody|Flux)\\b");
+            Pattern.compile("\\.(SseEmitter|ResponseBodyEmitter|StreamingResponseBody)\\b");
     private static final String PARSER_BEAN = "mvcPatternParser";
 
     private final ApplicationContext context;
@@ -56,8 +57,16 @@ final class MvcRoutes {
     static boolean streams(HttpServletRequest request) {
         return request.getAttribute("org.springframework.web.servlet.HandlerMapping.bestMatchingHandler")
                         instanceof HandlerMethod handler
-                && STREAM.matcher(handler.getMethod().getGenericReturnType().getTypeName())
-                        .find();
+                && (STREAM.matcher(handler.getMethod().getGenericReturnType().getTypeName())
+                                .find()
+                        || producesStream(request));
+    }
+
+    /** A Flux is a stream only in these media types; otherwise Spring MVC collects it into one answer. */
+    private static boolean producesStream(HttpServletRequest request) {
+        Object produced = request.getAttribute("org.springframework.web.servlet.HandlerMapping.producibleMediaTypes");
+        return String.valueOf(produced != null ? produced : request.getHeader(HttpHeaders.ACCEPT))
+                .matches(".*(event-stream|ndjson).*");
     }
 
     /** Returns the parser that the application's own patterns go through, which may ignore case. */

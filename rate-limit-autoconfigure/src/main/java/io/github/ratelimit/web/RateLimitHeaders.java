@@ -7,7 +7,10 @@ import io.github.ratelimit.policy.Micros;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.springframework.http.HttpHeaders;
 
 /** Writes the three families of rate limit headers, and lets a browser's script read them. */
@@ -22,6 +25,8 @@ final class RateLimitHeaders {
     private static final String X_REMAINING = "X-RateLimit-Remaining";
     private static final String X_RESET = "X-RateLimit-Reset";
     private static final String NEAR_LIMIT = "X-RateLimit-NearLimit";
+    private static final Set<String> FIELDS =
+            Set.of(POLICY, STANDING, LIMIT, REMAINING, RESET, X_LIMIT, X_REMAINING, X_RESET, NEAR_LIMIT);
     private static final String EXPOSE = HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS;
 
     private final boolean ietf;
@@ -75,6 +80,23 @@ final class RateLimitHeaders {
             response.setHeader(NEAR_LIMIT, "true");
         }
         expose(request, response);
+    }
+
+    /** Takes back the fields that an earlier step set, for charges that a refusal has since given back. */
+    void remove(HttpServletResponse response) {
+        if (!response.containsHeader(ietf ? STANDING : plain ? LIMIT : X_LIMIT)) {
+            return;
+        }
+        // Before Servlet 6.1 a header cannot be removed, only all of them.
+        Map<String, List<String>> others = new LinkedHashMap<>();
+        response.getHeaderNames().stream()
+                .filter(name -> !FIELDS.contains(name))
+                .forEach(name -> others.put(name, List.copyOf(response.getHeaders(name))));
+        response.reset();
+        others.forEach((name, values) -> {
+            response.setHeader(name, values.get(0));
+            values.stream().skip(1).forEach(value -> response.addHeader(name, value));
+        });
     }
 
     private static boolean isTighter(Reading one, Reading other) {

@@ -47,6 +47,10 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
     @Override
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure) {
+        LimitedRequest limited = LimitedRequest.of(request);
+        if (limited != null) {
+            limited.failedWith(failure);
+        }
         RateLimitExceededException refusal = RefusalWriter.refusalIn(failure);
         if (refusal == null || response.isCommitted()) {
             return null;

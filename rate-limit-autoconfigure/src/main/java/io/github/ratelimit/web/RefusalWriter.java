@@ -12,8 +12,6 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.json.JsonWriter;
@@ -28,7 +26,6 @@ final class RefusalWriter {
     private static final String QUOTA_EXCEEDED = "https://iana.org/assignments/http-problem-types#quota-exceeded";
     private static final String REDUCED_CAPACITY =
             "https://iana.org/assignments/http-problem-types#temporary-reduced-capacity";
-    private static final int DEEPEST_CAUSE = 16;
 
     private final RateLimitHeaders headers;
     private final RefusalCors cors;
@@ -42,8 +39,7 @@ final class RefusalWriter {
 
     /** Returns the refusal that an exception is or wraps, or null. */
     static @Nullable RateLimitExceededException refusalIn(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-                .limit(DEEPEST_CAUSE)
+        return CallerFaults.causes(failure)
                 .filter(RateLimitExceededException.class::isInstance)
                 .map(RateLimitExceededException.class::cast)
                 .findFirst()
@@ -68,6 +64,7 @@ final class RefusalWriter {
         if (limited != null) {
             limited.abandonPass();
         }
+        headers.remove(response);
         response.resetBuffer();
         response.setStatus(refusal.status());
         if (!refusal.retryAfter().equals(Decision.NEVER)) {

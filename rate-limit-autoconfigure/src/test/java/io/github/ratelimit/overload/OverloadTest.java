@@ -7,6 +7,9 @@ import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.Reply;
 import io.github.ratelimit.testing.TestApp;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,6 +27,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.servlet.mvc.method.annotation.SseEmitter;
 
@@ -55,6 +61,12 @@ class OverloadTest {
             pending.add(emitter::complete);
             return emitter;
         }
+
+        @PostMapping("/upload")
+        void upload(@RequestBody String body) {}
+
+        @GetMapping("/query")
+        void query(@RequestParam String a) {}
 
         @GetMapping("/status/{status}")
         ResponseEntity<Void> status(@PathVariable int status) {
@@ -260,6 +272,48 @@ class OverloadTest {
         assertThat(app.statuses(11, "/status/200")).containsOnly(200);
         assertThat(app.statuses(10, "/status/500")).containsOnly(429);
         assertThat(gauge("circuit.open")).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void malformedRequestsAndAbortedUploadsOpenNoCircuit(boolean jetty) throws IOException {
+        String yaml =
+                "logging.level.org: 'off'\nrate-limit.policies.api: { paths: /**, limit: 99/hour, circuit-breaker.minimum-calls: 1 }";
+        try (TestApp server = jetty ? TestApp.onJetty(yaml, Shop.class) : TestApp.onTomcat(yaml, Shop.class)) {
+            assertThat(server.rawStatus("GET /query?a=%zz")).isEqualTo(400);
+            try (Socket upload = server.open("POST /upload", "Content-Type: text/plain", "Content-Length: 100")) {
+                upload.shutdownOutput();
+                upload.getInputStream().transferTo(OutputStream.nullOutputStream());
+            }
+            assertThat(server.statuses(3, "/status/200")).containsOnly(200);
+        }
+    }
+
+    @Test
+    void trialCallsThatHangDoNotKeepACircuitShut() {
+        start("rate-limit.policies.api: { paths: /**, circuit-breaker: { minimum-calls: 1, open-for: 10s } }");
+        app.get("/status/500");
+        Eventually.holds(() -> assertThat(gauge("circuit.open")).isEqualTo(1));
+        app.clock.advanceSeconds(11);
+        fill(1, "/slow/trial");
+        assertThat(app.get("/status/200").status()).isEqualTo(503);
+        app.clock.advanceSeconds(10);
+        assertThat(app.statuses(3, "/status/200")).containsOnly(200);
+    }
+
+    @Test
+    void aShadowPolicysPriorityShedsNothingAndALoginRedirectKeepsItsHeaders() {
+        start("""
+            rate-limit:
+              overload.max-concurrency: 10
+              policies:
+                search: { paths: /slow/search, priority: low, mode: shadow }
+                checkout: { paths: /slow/checkout, priority: critical, mode: shadow }
+                login: { paths: /login, limit: 5/hour }
+            """);
+        assertThat(app.post("/login", "").header("RateLimit-Remaining")).isEqualTo("4");
+        fill(12, "/slow/search");
+        assertThat(shop.entered).hasSize(10);
     }
 
     @Test

@@ -6,6 +6,7 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
+import org.springframework.http.HttpStatus;
 import org.springframework.security.authorization.AuthorizationDecision;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
@@ -15,27 +16,43 @@ import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetailsService;
 import org.springframework.security.provisioning.InMemoryUserDetailsManager;
 import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.security.web.authentication.HttpStatusEntryPoint;
 
 /** Partners show an API key. Readers sign in with HTTP Basic. */
 @Configuration(proxyBeanMethods = false)
 class SecurityConfiguration {
 
+    /** Passwords are checked only on the paths that the policy {@code passwords} covers. */
     @Bean
-    SecurityFilterChain securityFilterChain(HttpSecurity http, Environment environment) {
+    SecurityFilterChain readerSecurity(HttpSecurity http) {
+        return stateless(http)
+                .securityMatcher("/account/**", "/sign-in")
+                .authorizeHttpRequests(requests -> requests.requestMatchers("/sign-in")
+                        .permitAll()
+                        .anyRequest()
+                        .authenticated())
+                .httpBasic(Customizer.withDefaults())
+                .build();
+    }
+
+    @Bean
+    SecurityFilterChain partnerSecurity(HttpSecurity http, Environment environment) {
         Collection<String> apiKeys = Binder.get(environment)
                 .bindOrCreate("bookshop.api-keys", Bindable.mapOf(String.class, String.class))
                 .values();
-        return http.csrf(AbstractHttpConfigurer::disable)
-                .sessionManagement(sessions -> sessions.sessionCreationPolicy(SessionCreationPolicy.STATELESS))
-                .authorizeHttpRequests(requests -> requests.requestMatchers("/partner/**")
+        return stateless(http)
+                .securityMatcher("/partner/**")
+                .authorizeHttpRequests(requests -> requests.anyRequest()
                         .access((user, call) -> new AuthorizationDecision(
-                                apiKeys.contains(call.getRequest().getHeader("X-API-Key"))))
-                        .requestMatchers("/account/**")
-                        .authenticated()
-                        .anyRequest()
-                        .permitAll())
-                .httpBasic(Customizer.withDefaults())
+                                apiKeys.contains(call.getRequest().getHeader("X-API-Key")))))
+                .exceptionHandling(failures ->
+                        failures.authenticationEntryPoint(new HttpStatusEntryPoint(HttpStatus.UNAUTHORIZED)))
                 .build();
+    }
+
+    private static HttpSecurity stateless(HttpSecurity http) {
+        return http.csrf(AbstractHttpConfigurer::disable)
+                .sessionManagement(sessions -> sessions.sessionCreationPolicy(SessionCreationPolicy.STATELESS));
     }
 
     @Bean

@@ -68,7 +68,6 @@ class FleetTest {
                     "--spring.data.redis.port=" + redisPort,
                     // A busy machine must not look like an outage.
                     "--rate-limit.redis.timeout=5s",
-                    "--rate-limit.policies.passwords.enabled=false",
                     "--rate-limit.policies.hello.limit=50/hour");
         }
         ports.forEach(port -> awaitLine(port, "Started BookshopApplication"));

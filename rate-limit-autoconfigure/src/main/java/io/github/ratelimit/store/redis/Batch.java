@@ -3,6 +3,7 @@ package io.github.ratelimit.store.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.ratelimit.policy.Limit;
+import io.github.ratelimit.policy.Micros;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -115,7 +116,11 @@ final class Batch {
         // The reply starts with the node and the sequence number, for the script's own use.
         ByteBuffer in = ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN).position(2 * Double.BYTES);
         long time = get(in);
-        clock.observe(time, receivedAt, in.get() == 1);
+        boolean toldByRedis = in.get() == 1;
+        // A reply that is repeated after an outage tells the time at which it was made.
+        if (receivedAt - sentAt <= Micros.SECOND) {
+            clock.observe(time, receivedAt, toldByRedis);
+        }
         List<Answer> answers = new ArrayList<>(calls.size());
         for (Call call : calls) {
             List<Answer.Level> levels = new ArrayList<>(call.limits.size());

@@ -8,6 +8,7 @@ import io.github.ratelimit.store.Receipt;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 
 /** Decides one policy's limits: from a remembered answer, else in Redis, else by the fall-back. */
 final class RedisAllowance implements Allowance {
@@ -81,8 +82,17 @@ final class RedisAllowance implements Allowance {
         long[] changes = limits.stream().mapToLong(change).toArray();
         long[] marks = new long[changes.length];
         Arrays.setAll(marks, i -> receipt.standing(i).mark());
-        if (Arrays.stream(changes).anyMatch(permits -> permits != 0)) {
-            dispatcher.ask(Call.adjust(state, limits, changes, marks));
+        if (Arrays.stream(changes).allMatch(permits -> permits == 0)) {
+            return;
+        }
+        Call call = Call.adjust(state, limits, changes, marks);
+        // A place may be given back on the Redis client's own thread, which must not wait. The lane keeps the order.
+        if (dispatcher.isUp()
+                && IntStream.range(0, changes.length)
+                        .allMatch(i -> changes[i] == 0 || limits.get(i).kind() == Limit.Kind.IN_FLIGHT)) {
+            dispatcher.post(call);
+        } else {
+            dispatcher.ask(call);
         }
     }
 }

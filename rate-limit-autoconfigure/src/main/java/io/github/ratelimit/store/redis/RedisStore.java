@@ -87,9 +87,7 @@ public final class RedisStore implements Store {
 
     /** Returns whether Redis has carried the call out by now. */
     private boolean deliver(Call call) {
-        if (dispatcher.isUp()) {
-            deferred.set(0);
-        } else if (deferred.incrementAndGet() > MOST_DEFERRED) {
+        if (!dispatcher.isUp() && deferred.incrementAndGet() > MOST_DEFERRED) {
             return false;
         }
         return dispatcher.ask(call) != null;
@@ -118,6 +116,7 @@ public final class RedisStore implements Store {
     @Override
     public void maintain() {
         if (dispatcher.isUp()) {
+            deferred.set(0);
             leases.renewalsDue(clock.nodeNow()).forEach(dispatcher::post);
         }
         recent.sweep();
