@@ -34,6 +34,7 @@ public final class Main {
         groups.put("http", Main::http);
         groups.put("redis", Main::redis);
         groups.put("overload", OverloadBenchmark::print);
+        groups.put("client", ClientBenchmark::run);
         if (!groups.keySet().containsAll(List.of(names))) {
             throw new IllegalArgumentException("The groups are " + groups.keySet());
         }

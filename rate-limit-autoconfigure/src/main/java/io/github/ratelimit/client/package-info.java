@@ -1,0 +1,5 @@
+/** The caller's side of a rate limit: an interceptor for {@code RestClient} and {@code RestTemplate}. */
+@NullMarked
+package io.github.ratelimit.client;
+
+import org.jspecify.annotations.NullMarked;
