@@ -13,6 +13,7 @@
   <modules>
     <module>rate-limit-autoconfigure</module>
     <module>rate-limit-starter</module>
+    <module>rate-limit-test</module>
     <module>sample-app</module>
     <module>compatibility</module>
     <module>benchmarks</module>

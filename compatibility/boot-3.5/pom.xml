@@ -38,5 +38,15 @@
 
   <build>
     <testSourceDirectory>${project.basedir}/../src/test/java</testSourceDirectory>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <testExcludes>
+            <testExclude>**/Boot4*</testExclude>
+          </testExcludes>
+        </configuration>
+      </plugin>
+    </plugins>
   </build>
 </project>

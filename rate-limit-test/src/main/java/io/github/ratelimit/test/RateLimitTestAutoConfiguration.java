@@ -1,0 +1,35 @@
+package io.github.ratelimit.test;
+
+import io.github.ratelimit.autoconfigure.RateLimitAutoConfiguration;
+import io.github.ratelimit.config.RateLimitProperties;
+import io.github.ratelimit.config.RateLimitSettings;
+import io.github.ratelimit.store.local.LocalStore;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
+
+/** Puts a store and a clock that can start afresh ahead of the usual ones. */
+@AutoConfiguration(after = RateLimitAutoConfiguration.class)
+final class RateLimitTestAutoConfiguration {
+
+    @Bean
+    TestRateLimitClock testRateLimitClock() {
+        return new TestRateLimitClock();
+    }
+
+    @Bean
+    @Primary
+    @ConditionalOnBean(RateLimitSettings.class)
+    CacheClock testRateLimitCacheClock(TestRateLimitClock clock, RateLimitSettings settings) {
+        return new CacheClock(clock, settings.properties().clientCache());
+    }
+
+    @Bean
+    @Primary
+    @ConditionalOnBean(RateLimitSettings.class)
+    ReplaceableStore testRateLimitStore(TestRateLimitClock clock, RateLimitSettings settings) {
+        RateLimitProperties.Local local = settings.properties().local();
+        return new ReplaceableStore(() -> new LocalStore(clock, local.maxKeys(), local.maxQuotaKeys(), null));
+    }
+}

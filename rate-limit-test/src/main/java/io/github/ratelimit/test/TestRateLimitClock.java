@@ -1,0 +1,120 @@
+package io.github.ratelimit.test;
+
+import io.github.ratelimit.RateLimitClock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.springframework.util.Assert;
+
+/**
+ * A clock that moves only when a test moves it. It starts at 2029-01-01T00:00Z, a Monday, where every calendar period
+ * begins. Under {@link AutoConfigureRateLimit} it is a bean, and is there again before each test. Thread-safe.
+ */
+public final class TestRateLimitClock implements RateLimitClock {
+
+    private static final Instant START = Instant.parse("2029-01-01T00:00:00Z");
+
+    private record Waiter(Instant until, CountDownLatch released) {}
+
+    /** The real time after which a wait fails, where it would otherwise hang the build. */
+    private final Duration patience;
+
+    private final List<Waiter> waiters = new ArrayList<>();
+    private volatile Instant now = START;
+
+    /** Creates a clock for a test that has no application context. */
+    public TestRateLimitClock() {
+        this(Duration.ofSeconds(30));
+    }
+
+    TestRateLimitClock(Duration patience) {
+        this.patience = patience;
+    }
+
+    /** Returns the time on this clock. */
+    public Instant instant() {
+        return now;
+    }
+
+    @Override
+    public long epochNanos() {
+        return ChronoUnit.NANOS.between(Instant.EPOCH, now);
+    }
+
+    /** Moves the clock forward, and releases the threads whose wait is then over. */
+    public synchronized void advance(Duration duration) {
+        Assert.isTrue(!duration.isNegative(), () -> "The clock only moves forward: " + duration);
+        now = now.plus(duration);
+        List<Waiter> due =
+                waiters.stream().filter(waiter -> !waiter.until().isAfter(now)).toList();
+        waiters.removeAll(due);
+        due.forEach(waiter -> waiter.released().countDown());
+    }
+
+    /**
+     * Returns once at least so many threads wait on this clock. Call it before {@link #advance}, which does nothing for a
+     * thread that has yet to begin its wait.
+     *
+     * @throws AssertionError if they are not there within 30 seconds of real time
+     */
+    public synchronized void awaitWaiters(int count) throws InterruptedException {
+        long deadline = System.nanoTime() + patience.toNanos();
+        while (waiters.size() < count) {
+            long left = deadline - System.nanoTime();
+            if (left <= 0) {
+                throw new AssertionError(
+                        "Expected " + count + " threads to wait for a rate limit, but " + waiters.size() + " do.");
+            }
+            TimeUnit.NANOSECONDS.timedWait(this, left);
+        }
+    }
+
+    /**
+     * Holds the calling thread until the clock has been advanced by {@code nanos}.
+     *
+     * @throws IllegalStateException if that does not happen within 30 seconds of real time
+     */
+    @Override
+    public void sleep(long nanos) throws InterruptedException {
+        if (nanos <= 0) {
+            return;
+        }
+        Waiter waiter = enlist(nanos);
+        try {
+            if (!waiter.released().await(patience.toNanos(), TimeUnit.NANOSECONDS)) {
+                throw new IllegalStateException("A call is waiting " + Duration.ofNanos(nanos)
+                        + " for a rate limit, and the test has not moved the clock that far. Make the call on another"
+                        + " thread, then call awaitWaiters and advance on the TestRateLimitClock.");
+            }
+        } finally {
+            dismiss(waiter);
+        }
+    }
+
+    private synchronized Waiter enlist(long nanos) {
+        Waiter waiter = new Waiter(now.plusNanos(nanos), new CountDownLatch(1));
+        waiters.add(waiter);
+        notifyAll();
+        return waiter;
+    }
+
+    private synchronized void dismiss(Waiter waiter) {
+        waiters.remove(waiter);
+    }
+
+    synchronized void releaseAll() {
+        waiters.forEach(waiter -> waiter.released().countDown());
+        waiters.clear();
+    }
+
+    /** Goes back to the start, and returns how far that was. */
+    synchronized Duration rewind() {
+        Duration elapsed = Duration.between(START, now);
+        now = START;
+        return elapsed;
+    }
+}
