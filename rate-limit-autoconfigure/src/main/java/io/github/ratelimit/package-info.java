@@ -1,4 +1,4 @@
-/** Everything that an application imports. The packages below this one are internal and change without notice. */
+/** Everything that an application imports. Apart from {@code client} and {@code test}, the packages below this one are internal. */
 @NullMarked
 package io.github.ratelimit;
 

@@ -351,7 +351,7 @@ public final class Admission {
     }
 
     public void reset(Demand demand) {
-        demand.limiter().reset(chargeFor(demand).key, false);
+        chargeFor(demand).reset();
     }
 
     private Charge chargeFor(Demand demand) {

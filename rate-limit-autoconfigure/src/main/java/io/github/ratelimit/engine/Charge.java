@@ -51,6 +51,7 @@ final class Charge implements Decision {
     private boolean settled;
     private boolean closed;
     private boolean cancelled;
+    private boolean ratesForgotten;
 
     Charge(Limiter limiter, Tier tier, Key key, @Nullable String client, long cost) {
         this.limiter = limiter;
@@ -242,6 +243,12 @@ final class Charge implements Decision {
         }
     }
 
+    /** Forgets the key's rates. That takes this call's charge too, so a refund after it would be of another call's. */
+    void reset() {
+        ratesForgotten = true;
+        limiter.reset(key, false);
+    }
+
     /** Returns what the key has used. */
     List<Usage> usage() {
         Receipt receipt = tier.allowance.peek(key, 0, 0);
@@ -308,6 +315,9 @@ final class Charge implements Decision {
             if (Tier.isPlace(limit)) {
                 return -1;
             }
+            if (ratesForgotten && limit.isRate()) {
+                return 0;
+            }
             return refundAll || (refundQuota && limit.kind() == Limit.Kind.QUOTA) ? -refundable : 0;
         });
         return true;
@@ -326,7 +336,9 @@ final class Charge implements Decision {
             held += change;
         }
         if (change != 0) {
-            tier.allowance.adjust(receipt(), limit -> Tier.isPlace(limit) ? 0 : change);
+            tier.allowance.adjust(
+                    receipt(),
+                    limit -> (Tier.isPlace(limit) || (change < 0 && ratesForgotten && limit.isRate())) ? 0 : change);
         }
         if (change > 0) {
             announceIfNewlyNear(tier.allowance.peek(key, 0, 0), change);

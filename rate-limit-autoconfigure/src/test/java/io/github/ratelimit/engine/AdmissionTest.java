@@ -88,6 +88,20 @@ class AdmissionTest {
     }
 
     @Test
+    void aRefundAfterAResetTakesNothingFromAnotherCall() {
+        try (TestApp app = TestApp.withoutWeb("rate-limit.policies.p: { limit: 5/15m, count: 401 }")) {
+            Engine engine = app.bean(Engine.class);
+            Demand demand = engine.limiter("p").demand(caller(engine, "192.0.2.1", null));
+            Admission login = new Admission(engine, true);
+            assertThat(login.admit(List.of(demand))).isNull();
+            login.reset(demand);
+            app.allowed(1, "p", "192.0.2.1");
+            login.close(new Outcome(200, false));
+            assertThat(app.used("p", "192.0.2.1")).containsExactly(1L);
+        }
+    }
+
+    @Test
     void overMixedPoliciesNoRefusalLeavesAChargeAndNoLimitIsExceeded() {
         for (int seed = 0; seed < 25; seed++) {
             new Scenario(seed).run();
