@@ -8,7 +8,6 @@ import io.github.bucket4j.ConsumptionProbe;
 import io.github.ratelimit.Decision;
 import io.github.ratelimit.RateLimiter;
 import io.github.ratelimit.policy.Key;
-import io.github.ratelimit.store.Digests;
 import io.github.resilience4j.ratelimiter.RateLimiterConfig;
 import io.github.resilience4j.ratelimiter.internal.AtomicRateLimiter;
 import io.micrometer.core.instrument.Counter;
@@ -67,11 +66,10 @@ public enum Contender {
     FLOOR {
         @Override
         ToLongFunction<String> create(long perMinute, int maxKeys) {
-            Digests digests = new Digests();
             Counter counter = new io.micrometer.core.instrument.simple.SimpleMeterRegistry().counter("floor");
             long[] state = new long[1];
             return key -> {
-                long input = System.nanoTime() + digests.of(new Key("ip", key));
+                long input = System.nanoTime() + new Key("ip", key).digest();
                 counter.increment();
                 synchronized (state) {
                     state[0] += input;

@@ -8,11 +8,15 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The limiter's meters. Tags hold only names from the settings, never anything that a caller sent. */
 public final class MicrometerMeters implements Meters {
 
     private final MeterRegistry registry;
+    private final Map<String, Map<Counter, Result>> byPolicy = new ConcurrentHashMap<>();
 
     public MicrometerMeters(MeterRegistry registry) {
         this.registry = registry;
@@ -24,7 +28,16 @@ public final class MicrometerMeters implements Meters {
                 .description("Requests that a policy decided on")
                 .tags("policy", policy, "plan", plan, "outcome", Names.dashed(result.name()))
                 .register(registry);
+        byPolicy.computeIfAbsent(policy, absent -> new ConcurrentHashMap<>()).put(counter, result);
         return counter::increment;
+    }
+
+    @Override
+    public Map<Result, Long> counted(String policy) {
+        Map<Result, Long> counts = new EnumMap<>(Result.class);
+        byPolicy.getOrDefault(policy, Map.of())
+                .forEach((counter, result) -> counts.merge(result, (long) counter.count(), Long::sum));
+        return counts;
     }
 
     @Override

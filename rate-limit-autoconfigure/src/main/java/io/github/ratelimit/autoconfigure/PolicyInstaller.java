@@ -71,7 +71,7 @@ final class PolicyInstaller {
         engine.define(policy);
     }
 
-    private void check(Policy policy) {
+    void check(Policy policy) {
         regions.check(policy);
         if (WEB) {
             PathPatterns.check(policy);

@@ -19,7 +19,13 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 /** Sets up rate limiting, or a {@link RateLimiter} that allows all if {@code rate-limit.enabled} is false. */
 @AutoConfiguration
-@Import({EngineConfiguration.class, RedisConfiguration.class, MethodConfiguration.class, ServletConfiguration.class})
+@Import({
+    EngineConfiguration.class,
+    RedisConfiguration.class,
+    MethodConfiguration.class,
+    ServletConfiguration.class,
+    EndpointConfiguration.class
+})
 public final class RateLimitAutoConfiguration {
 
     @Bean

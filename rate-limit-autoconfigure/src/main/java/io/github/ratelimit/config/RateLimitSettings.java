@@ -8,10 +8,12 @@ import io.github.ratelimit.policy.KeyPart;
 import io.github.ratelimit.policy.Names;
 import io.github.ratelimit.policy.Policy;
 import io.github.ratelimit.policy.PolicySettings;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -34,6 +36,7 @@ public final class RateLimitSettings {
     private final Section policies;
     private final SettingsBinder binder;
     private final RateLimitProperties properties;
+    private final Map<String, Map<String, String>> liveChanges = new HashMap<>();
 
     /** Reads the settings, or throws {@link ConfigurationMistake}. */
     public RateLimitSettings(ConfigurableEnvironment environment) {
@@ -84,9 +87,23 @@ public final class RateLimitSettings {
 
     /** Parses a policy as it stands now. */
     public synchronized Policy policy(String name) {
-        Section section = requireNonNull(policies.child(name));
+        return policy(name, liveChanges.getOrDefault(name, Map.of()), policy -> {});
+    }
+
+    /** Parses and checks a policy as it would be with other values for some properties, given by their dotted paths. */
+    public synchronized Policy policy(String name, Map<String, String> changes, Consumer<Policy> checks) {
+        Map<String, Setting> replacements = new HashMap<>();
+        changes.forEach((path, text) -> {
+            Setting setting = new Setting(path, text, () -> "live change");
+            if (text.contains("${")) {
+                // The report of a bad value would show whatever the placeholder stands for.
+                throw setting.mistake("A live change takes no placeholder.", "Give the value itself.");
+            }
+            replacements.put(path, setting);
+        });
+        Section section = requireNonNull(policies.child(name)).with(replacements);
         PolicySettings settings = (PolicySettings) binder.bindRecord(POLICY, section);
-        return check("policies." + name, () -> {
+        try {
             Policy policy = new Policy(section.name(), settings, properties.mode());
             require(
                     !policy.key().has(KeyPart.Source.EXPRESSION) || !configures(name, "key"),
@@ -94,8 +111,16 @@ public final class RateLimitSettings {
                     "An expression works only in an annotation, where there are arguments.",
                     "Write @RateLimited(policy = \"" + name
                             + "\", key = \"#...\"), or use param:NAME, path:NAME or header:NAME here.");
+            checks.accept(policy);
             return policy;
-        });
+        } catch (InvalidSettingException e) {
+            throw binder.locate(section, e);
+        }
+    }
+
+    /** Makes {@link #policy(String)} apply these changes from now on. */
+    public synchronized void change(String name, Map<String, String> changes) {
+        liveChanges.put(name, changes);
     }
 
     /** Notes that an annotation names this policy, which settles how the name is spelled. */

@@ -55,6 +55,23 @@ final class Section {
         }
     }
 
+    /** Returns a copy in which the properties at these dotted paths have other values. */
+    Section with(Map<String, Setting> replacements) {
+        Section copy = new Section(name);
+        copy.spelled = spelled;
+        copy.values.putAll(values);
+        children.forEach((uniform, child) -> copy.children.put(uniform, child.with(Map.of())));
+        replacements.forEach((path, setting) -> {
+            Section section = copy;
+            for (String step : StringUtils.tokenizeToStringArray(path, ".")) {
+                section = section.open(step, false);
+            }
+            section.values.clear();
+            section.values.put(0, setting);
+        });
+        return copy;
+    }
+
     /** Gives each child that only environment variables name the spelling that it has elsewhere. */
     void respell(Map<String, String> spellings) {
         children.forEach((uniform, child) ->

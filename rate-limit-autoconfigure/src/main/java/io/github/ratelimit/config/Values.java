@@ -13,11 +13,12 @@ import org.springframework.core.convert.ConversionException;
 import org.springframework.util.StringUtils;
 
 /** Converts one piece of text to the type of its property. */
-final class Values {
+public final class Values {
 
     private Values() {}
 
-    static Object convert(String text, Class<?> type) {
+    /** Returns the value, or throws {@link InvalidSettingException}. */
+    public static Object convert(String text, Class<?> type) {
         if (type == String.class) {
             return text;
         }

@@ -5,7 +5,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Micros;
-import io.github.ratelimit.store.Digests;
 
 /** Digests of the API keys and tokens that the application has lately accepted, by policy. */
 final class AcceptedCredentials {
@@ -14,7 +13,6 @@ final class AcceptedCredentials {
     private static final long MOST_REMEMBERED = 100_000;
 
     private final RateLimitClock clock;
-    private final Digests digests = new Digests();
 
     /** Eviction forgives nobody here: a forgotten credential is only unproven again. */
     private final Cache<Long, Long> acceptedAt =
@@ -25,7 +23,7 @@ final class AcceptedCredentials {
     }
 
     long digest(String policy, String credential) {
-        return digests.of(new Key(policy, credential));
+        return new Key(policy, credential).digest();
     }
 
     boolean contains(long digest) {
@@ -40,6 +38,10 @@ final class AcceptedCredentials {
 
     void remove(long digest) {
         acceptedAt.invalidate(digest);
+    }
+
+    void forget() {
+        acceptedAt.invalidateAll();
     }
 
     private long age(long digest) {

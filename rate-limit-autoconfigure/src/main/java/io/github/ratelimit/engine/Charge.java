@@ -33,7 +33,7 @@ final class Charge implements Decision {
     final Limiter limiter;
     final Tier tier;
     final Key key;
-    private final @Nullable String client;
+    private final Match match;
     private final long cost;
 
     private @Nullable Receipt receipt;
@@ -53,11 +53,11 @@ final class Charge implements Decision {
     private boolean cancelled;
     private boolean ratesForgotten;
 
-    Charge(Limiter limiter, Tier tier, Key key, @Nullable String client, long cost) {
+    Charge(Limiter limiter, Tier tier, Key key, Match match, long cost) {
         this.limiter = limiter;
         this.tier = tier;
         this.key = key;
-        this.client = client;
+        this.match = match;
         // Anything above the largest count is refused alike, and stays clear of overflow.
         this.cost = Math.min(cost, Rate.MAX_COUNT + 1);
     }
@@ -81,7 +81,7 @@ final class Charge implements Decision {
 
     @Nullable
     String client() {
-        return client;
+        return match.clientName();
     }
 
     Receipt receipt() {
@@ -158,7 +158,7 @@ final class Charge implements Decision {
             Standing standing = receipt.standing(i);
             if (!Tier.isPlace(standing.limit())
                     && standing.used() > standing.limit().highestUseFor(cost)) {
-                Charge next = new Charge(limiter, tier, key, client, cost);
+                Charge next = new Charge(limiter, tier, key, match, cost);
                 next.peek(patience);
                 return next.retryMicros();
             }
@@ -184,6 +184,9 @@ final class Charge implements Decision {
         tier.counter(policy.shadow() ? Meters.Result.SHADOW_REFUSED : Meters.Result.REFUSED)
                 .run();
         Receipt receipt = receipt();
+        if (!receipt.unavailable()) {
+            limiter.mostRefused.add(key, match, receipt.time());
+        }
         Limit earned = null;
         for (int i = 0; i < receipt.size(); i++) {
             Standing standing = receipt.standing(i);
@@ -217,7 +220,7 @@ final class Charge implements Decision {
     }
 
     private void announce(RateLimitEvent.Type type, Limit limit) {
-        limiter.engine.announcer.announce(type, limiter.policy(), limit, key, client);
+        limiter.engine.announcer.announce(type, limiter.policy(), limit, key, client());
     }
 
     /** Adds what the caller may be told of this policy's limits, after it has waited {@code waited}. */

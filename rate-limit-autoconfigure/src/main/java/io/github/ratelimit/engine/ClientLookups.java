@@ -7,7 +7,6 @@ import io.github.ratelimit.ClientResolver;
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Micros;
-import io.github.ratelimit.store.Digests;
 import io.github.ratelimit.store.LogThrottle;
 import java.time.Duration;
 import java.util.Arrays;
@@ -34,7 +33,6 @@ public final class ClientLookups {
     private final RateLimitClock clock;
     private final long lifetime;
     private final Consumer<Client> inspector;
-    private final Digests digests = new Digests();
     private final LogThrottle failures;
 
     // Two caches, so that made-up keys cannot push out the last answer for a real client.
@@ -81,7 +79,7 @@ public final class ClientLookups {
     }
 
     private long digest(String kind, @Nullable String text) {
-        return text == null ? 0 : digests.of(new Key(kind, text));
+        return text == null ? 0 : new Key(kind, text).digest();
     }
 
     private Match ask(ClientResolver.Identity identity, Long digest, Slot slot) {
@@ -120,5 +118,10 @@ public final class ClientLookups {
                             + ". Its last answers stand; callers without one get the default rates and no quota is enforced on them."
                             + others);
         }
+    }
+
+    void forget() {
+        known.invalidateAll();
+        unknown.invalidateAll();
     }
 }

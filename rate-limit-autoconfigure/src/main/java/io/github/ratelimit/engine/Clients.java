@@ -96,6 +96,16 @@ public final class Clients {
         return directory.listsApiKey(apiKey);
     }
 
+    boolean listsName(String name) {
+        return directory.byIdentity(null, null, name) != null;
+    }
+
+    void forget() {
+        if (lookups != null) {
+            lookups.forget();
+        }
+    }
+
     boolean hasResolver() {
         return lookups != null;
     }

@@ -2,6 +2,7 @@ package io.github.ratelimit.engine;
 
 import io.github.ratelimit.policy.Address;
 import io.github.ratelimit.policy.Caller;
+import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.KeyPart;
 import io.github.ratelimit.policy.Outcome;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +45,7 @@ final class Credential {
     }
 
     Charge openGuard() {
-        return limiter.openGuard(address);
+        return limiter.openGuard(new Key(KeyPart.IP.kind(), address.key()));
     }
 
     /** Learns from the application's answer. */

@@ -50,7 +50,8 @@ public final class Engine implements AutoCloseable {
     /** Puts a policy in force, in place of any other of its name. What was used under that name stays. */
     public synchronized void define(Policy policy) {
         Map<String, Limiter> changed = new LinkedHashMap<>(limiters);
-        changed.put(policy.name(), new Limiter(this, policy));
+        Limiter old = changed.get(policy.name());
+        changed.put(policy.name(), new Limiter(this, policy, old == null ? new MostRefused() : old.mostRefused));
         limiters = changed;
     }
 
@@ -85,6 +86,18 @@ public final class Engine implements AutoCloseable {
     /** Returns the number of threads that are waiting for a permit. */
     public int waiting() {
         return waitingRoom.asleep();
+    }
+
+    /** Returns the requests that a policy has decided on, as the meters have them. */
+    public Map<Meters.Result, Long> counted(String policy) {
+        return meters.counted(policy);
+    }
+
+    /** Forgets what was learned of callers outside the store. For a test's fresh start. */
+    public void forget() {
+        clients.forget();
+        accepted.forget();
+        limiters.values().forEach(limiter -> limiter.mostRefused.clear());
     }
 
     /** Starts the thread that drops expired state. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.ratelimit.Client;
 import io.github.ratelimit.Usage;
-import io.github.ratelimit.policy.Address;
 import io.github.ratelimit.policy.Caller;
 import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.KeyPart;
@@ -19,6 +18,7 @@ public final class Limiter {
     final Engine engine;
     final Tiers tiers;
     final @Nullable Bans bans;
+    final MostRefused mostRefused;
     private final Policy policy;
     private final Stage stage;
     private final Runnable onMissingKey;
@@ -27,7 +27,8 @@ public final class Limiter {
     /** Made when first needed: most policies never see a credential. */
     private volatile @Nullable Tier guard;
 
-    Limiter(Engine engine, Policy policy) {
+    Limiter(Engine engine, Policy policy, MostRefused mostRefused) {
+        this.mostRefused = mostRefused;
         this.engine = engine;
         this.policy = policy;
         this.stage =
@@ -72,9 +73,8 @@ public final class Limiter {
             // Behind a proxy that nobody configured, the whole internet has the proxy's address.
             return open(demand, match.withoutClient());
         }
-        String name = client == null ? null : client.name();
-        Key key = demand.key().resolve(demand.caller(), name, onMissingKey);
-        return new Charge(this, tier, key, name, demand.cost());
+        Key key = demand.key().resolve(demand.caller(), match.clientName(), onMissingKey);
+        return new Charge(this, tier, key, match, demand.cost());
     }
 
     /** Prepares the charge of a call from code, which names its key. */
@@ -89,9 +89,7 @@ public final class Limiter {
     }
 
     private Charge open(String text, Match match, Tier tier, long cost) {
-        Client client = match.client();
-        return new Charge(
-                this, tier, policy.key().named(text, engine.addresses), client == null ? null : client.name(), cost);
+        return new Charge(this, tier, policy.key().named(text, engine.addresses), match, cost);
     }
 
     /** Returns whether the store remembers refusing the API key or token that this demand is counted by. */
@@ -105,13 +103,13 @@ public final class Limiter {
     }
 
     /** Prepares the charge of an unproven credential against the caller's address. */
-    Charge openGuard(Address address) {
+    Charge openGuard(Key address) {
         Tier tier = guard;
         if (tier == null) {
             tier = tiers.newGuard();
             guard = tier;
         }
-        return new Charge(this, tier, new Key(KeyPart.IP.kind(), address.key()), null, policy.cost());
+        return new Charge(this, tier, address, Match.NONE, policy.cost());
     }
 
     void reset(Key key, boolean includeQuota) {

@@ -18,4 +18,9 @@ record Match(
     Match withoutClient() {
         return new Match(null, region, false, lookupFailed, wastedLookup);
     }
+
+    @Nullable
+    String clientName() {
+        return client == null ? null : client.name();
+    }
 }

@@ -1,5 +1,7 @@
 package io.github.ratelimit.engine;
 
+import java.util.Map;
+
 /** Makes the engine's counters. Each is made once and then only run, so a decision looks nothing up. */
 public interface Meters {
 
@@ -29,6 +31,11 @@ public interface Meters {
 
     /** Returns what counts one fall-back to the client address. */
     Runnable missingKeys(String policy);
+
+    /** Returns what {@link #requests} has counted for a policy, over all plans. */
+    default Map<Result, Long> counted(String policy) {
+        return Map.of();
+    }
 
     /** Reports the engine's gauges. */
     default void watch(Engine engine) {}

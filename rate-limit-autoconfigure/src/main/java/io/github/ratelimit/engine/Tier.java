@@ -42,11 +42,15 @@ final class Tier {
         this.holdsPlaces = limits.stream().anyMatch(Tier::isPlace);
         this.allowance = limits.isEmpty() && !policy.countsAnything()
                 ? new NothingCounted()
-                : engine.store.open(
-                        guard ? policy.name() + "/rejected" : policy.name(), limits, policy.onStoreFailure());
+                : engine.store.open(guard ? guardName(policy) : policy.name(), limits, policy.onStoreFailure());
         this.forCode = holdsPlaces && !guard
                 ? new Tier(engine, policy, terms.only(limit -> !isPlace(limit)), null, false)
                 : this;
+    }
+
+    /** Returns the name under which the store counts the rejected credentials of addresses. */
+    static String guardName(Policy policy) {
+        return policy.name() + "/rejected";
     }
 
     static boolean isPlace(Limit limit) {

@@ -13,6 +13,7 @@ import io.github.ratelimit.engine.Refusal;
 import io.github.ratelimit.policy.Caller;
 import io.github.ratelimit.policy.InvalidSettingException;
 import io.github.ratelimit.policy.Outcome;
+import io.github.ratelimit.policy.Policy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
@@ -63,6 +64,17 @@ public final class MethodLimits implements MethodInterceptor {
     public void checkAll() {
         installNew();
         declarations.declared().forEach(this::prepare);
+    }
+
+    /** Checks that the annotations which name a policy would work with this version of it. */
+    public void check(Policy policy) {
+        for (AnnotatedMethod method : declarations.declared()) {
+            for (Declarations.Use use : declarations.usesOf(method)) {
+                if (use.policy().equals(policy.name())) {
+                    MethodLimit unused = new MethodLimit(method, use, policy, settings, beans);
+                }
+            }
+        }
     }
 
     /** A bean's class may be unknown until it is made: its factory method can return an interface. */

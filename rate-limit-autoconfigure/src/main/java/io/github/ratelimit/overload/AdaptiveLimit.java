@@ -63,6 +63,18 @@ final class AdaptiveLimit {
         return (int) Math.min(now < probeEnd && !critical ? Math.max(CALM, forLatency / 4) : forLatency, forCpu);
     }
 
+    /** Lifts the limit, and starts measuring anew from any time. */
+    void reset() {
+        forLatency = NONE;
+        forCpu = NONE;
+        windowStart = 0;
+        lastTrouble = 0;
+        nextProbe = 0;
+        probeEnd = 0;
+        routes.clear();
+        seen.clear();
+    }
+
     /** Notes that the limit kept a request out. */
     void onShed(long now) {
         shedInWindow = true;

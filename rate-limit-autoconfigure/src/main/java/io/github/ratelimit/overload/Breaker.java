@@ -84,4 +84,8 @@ public final class Breaker {
     public boolean isClosed() {
         return circuit.getState() == CircuitBreaker.State.CLOSED;
     }
+
+    void reset() {
+        circuit.reset();
+    }
 }

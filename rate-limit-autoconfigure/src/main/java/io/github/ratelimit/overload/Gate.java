@@ -177,6 +177,12 @@ public final class Gate {
         critical += priority == Priority.CRITICAL ? change : 0;
     }
 
+    synchronized void reset() {
+        if (adaptive != null) {
+            adaptive.reset();
+        }
+    }
+
     /** Returns the limit in force, or NaN while there is none. */
     public synchronized double limit() {
         int limit =

@@ -193,6 +193,21 @@ public final class Overload implements AutoCloseable {
         }
     }
 
+    /** Closes the circuits and lifts the adaptive limits. For a test's fresh start. */
+    public void forget() {
+        if (node != null) {
+            node.reset();
+        }
+        for (Guards guards : byPolicy.values()) {
+            if (guards.gate() != null) {
+                guards.gate().reset();
+            }
+            if (guards.breaker() != null) {
+                guards.breaker().reset();
+            }
+        }
+    }
+
     @Override
     public void close() {
         if (cpuSampler != null) {

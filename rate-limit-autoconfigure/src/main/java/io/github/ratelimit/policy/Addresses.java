@@ -49,4 +49,10 @@ public final class Addresses {
         Address ipv6 = colon >= 0 && text.indexOf(':', colon + 1) >= 0 ? parse(text) : null;
         return ipv6 == null ? text : ipv6.key();
     }
+
+    /** Returns whether the text is what some address is counted by. */
+    public boolean isKey(String text) {
+        Address address = parse(text.replaceFirst("/[0-9]+$", ""));
+        return address != null && address.key().equals(text);
+    }
 }

@@ -2,30 +2,79 @@ package io.github.ratelimit.policy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.dynatrace.hash4j.hashing.Hasher64;
+import com.dynatrace.hash4j.hashing.Hashing;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Who is counted. It lives only as long as a call: stores keep a digest.
- *
- * @param kind keeps equal text from different sources apart
- * @param text may be a credential, so it is never shown as it is
- */
-public record Key(String kind, String text) {
+/** Who is counted. Its text may be a credential, so it lives only as long as a call, unless it is {@link #sealed}. */
+public final class Key {
+
+    private static final SecureRandom SECRETS = new SecureRandom();
+    private static final Hasher64 HASHER = Hashing.komihash5_0(SECRETS.nextLong());
+    private static final long KIND_FACTOR = SECRETS.nextLong() | 1;
 
     public static final Key GLOBAL = new Key(KeyPart.GLOBAL.kind(), "");
 
     static final String COMBINATION = "combination";
 
-    private static final Pattern HARMLESS = Pattern.compile("ip|user|client|endpoint|global|claim:.*");
+    private static final Set<String> HARMLESS = Set.of("ip", "user", "client", "endpoint", "global");
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}]");
-    private static final int LONGEST_LOGGED = 64;
+    private static final Pattern FINGERPRINT = Pattern.compile("sha256:[0-9a-f]{8}");
+    private static final int LONGEST_SHOWN = 64;
+
+    private final String kind;
+    private final String text;
+    private final long digest;
+
+    /** The SHA-256 of the text that a sealed key has dropped. */
+    private final @Nullable String sealedHash;
+
+    /** Creates a key; the kind keeps equal text from different sources apart. */
+    public Key(String kind, String text) {
+        this(kind, text, HASHER.hashCharsToLong(text) + KIND_FACTOR * kind.hashCode(), null);
+    }
+
+    private Key(String kind, String text, long digest, @Nullable String sealedHash) {
+        this.kind = kind;
+        this.text = text;
+        this.digest = digest;
+        this.sealedHash = sealedHash;
+    }
+
+    public String kind() {
+        return kind;
+    }
+
+    public String text() {
+        return text;
+    }
+
+    /**
+     * Returns 64 bits that stand for this key inside the process. The seed is secret and no digest is ever shown, so a
+     * caller can aim neither at another's key nor at one hash bin.
+     */
+    public long digest() {
+        return digest;
+    }
 
     /** Returns a SHA-256 digest of this key within a scope, for use outside the process. */
     public byte[] sha256(String scope) {
-        return sha256Of(scope + "\n" + kind + "\n" + text);
+        return sha256Of(scope + "\n" + kind + "\n" + textHash());
+    }
+
+    /** Returns a key that may be kept: the same one to every store, but short, and with no text that cannot be shown. */
+    public Key sealed() {
+        if (isHarmless() && text.length() <= LONGEST_SHOWN) {
+            return this;
+        }
+        String hash = textHash();
+        return new Key(kind, shown(hash), digest, hash);
     }
 
     /** Returns whether an API key or a token may be, or be part of, this key. */
@@ -35,21 +84,41 @@ public record Key(String kind, String text) {
 
     /** Returns the text for the application's own listeners: a fingerprint if it may be a credential. */
     public String forEvent() {
-        return isCredential() || kind.startsWith("header:") || kind.startsWith("cookie:") ? fingerprint() : text;
+        return isCredential() || kind.startsWith("header:") || kind.startsWith("cookie:")
+                ? fingerprint(textHash())
+                : text;
     }
 
-    /** Returns one short line for a log. Fields and arguments can hold secrets too, so they are fingerprinted as well. */
-    @Override
-    public String toString() {
-        if (!HARMLESS.matcher(kind).matches()) {
-            return kind + " " + fingerprint();
+    /** Returns the text for an operator. Fields and arguments can hold secrets too, so they are fingerprinted as well. */
+    public String shown() {
+        return sealedHash != null ? text : shown(textHash());
+    }
+
+    private String shown(String hash) {
+        if (!isHarmless()) {
+            return fingerprint(hash);
         }
-        String start = text.substring(0, Math.min(text.length(), LONGEST_LOGGED));
-        return (kind + " " + UNPRINTABLE.matcher(start).replaceAll("?")).strip();
+        String start = UNPRINTABLE
+                .matcher(text.substring(0, Math.min(text.length(), LONGEST_SHOWN)))
+                .replaceAll("?");
+        return start.equals(text) ? text : start + " " + fingerprint(hash);
     }
 
-    private String fingerprint() {
-        return "sha256:" + HexFormat.of().formatHex(sha256Of(text), 0, 4);
+    /** Returns whether the text is, or ends in, what {@link #shown} puts in place of a key. */
+    public static boolean hasFingerprint(String text) {
+        return FINGERPRINT.matcher(text.substring(text.lastIndexOf(' ') + 1)).matches();
+    }
+
+    private boolean isHarmless() {
+        return HARMLESS.contains(kind) || kind.startsWith("claim:");
+    }
+
+    private static String fingerprint(String hash) {
+        return "sha256:" + hash.substring(0, 8);
+    }
+
+    private String textHash() {
+        return sealedHash != null ? sealedHash : HexFormat.of().formatHex(sha256Of(text));
     }
 
     private static byte[] sha256Of(String text) {
@@ -58,5 +127,21 @@ public record Key(String kind, String text) {
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("Every JDK has SHA-256", e);
         }
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Key that && digest == that.digest;
+    }
+
+    @Override
+    public int hashCode() {
+        return Long.hashCode(digest);
+    }
+
+    /** Returns one short line for a log. */
+    @Override
+    public String toString() {
+        return (kind + " " + shown()).strip();
     }
 }

@@ -4,6 +4,7 @@ import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Limit;
 import io.github.ratelimit.policy.OnStoreFailure;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps what each key has used under each policy. Thread-safe. */
 public interface Store extends AutoCloseable {
@@ -26,6 +27,11 @@ public interface Store extends AutoCloseable {
 
     /** Forgets the key's rates and its block, and its quotas if asked. Requests in flight keep their places. */
     void reset(String policy, Key key, boolean includeQuota);
+
+    /** Returns where a fleet keeps its live changes to policies, or null if this store serves one process. */
+    default @Nullable SharedText liveChanges() {
+        return null;
+    }
 
     /** Returns the tallies held in this process: one for each key under each limit. */
     long keysHeld();

@@ -1,5 +1,6 @@
 package io.github.ratelimit.web;
 
+import io.github.ratelimit.config.EndpointAccess;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -7,7 +8,10 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
-/** The paths at which Actuator serves health on the application's own port. */
+/**
+ * The paths at which Actuator serves health on the application's own port. The limiter's own endpoint is among them where
+ * it can write, or a change could lock out the call that undoes it.
+ */
 public final class HealthProbes {
 
     private static final String SERVER = "server:";
@@ -20,8 +24,10 @@ public final class HealthProbes {
         if (managementPort == null
                 || (managementPort > 0
                         && managementPort.equals(environment.getProperty("server.port", Integer.class, 8080)))) {
-            paths.add(environment.getProperty("management.endpoints.web.base-path", "/actuator") + "/"
-                    + environment.getProperty("management.endpoints.web.path-mapping.health", "health") + "/**");
+            paths.add(pathOf("health", environment));
+            if (EndpointAccess.allowsWrites(environment)) {
+                paths.add(pathOf(EndpointAccess.ID, environment));
+            }
         }
         if (environment.getProperty("management.endpoint.health.probes.add-additional-paths", Boolean.class, false)) {
             paths.addAll(List.of("/livez", "/readyz"));
@@ -35,5 +41,10 @@ public final class HealthProbes {
         return paths.stream()
                 .map(path -> ("/" + servlet + "/" + path).replaceAll("/+", "/"))
                 .toList();
+    }
+
+    private static String pathOf(String endpoint, Environment environment) {
+        return environment.getProperty("management.endpoints.web.base-path", "/actuator") + "/"
+                + environment.getProperty("management.endpoints.web.path-mapping." + endpoint, endpoint) + "/**";
     }
 }

@@ -1,6 +1,8 @@
 package io.github.ratelimit.test;
 
-import java.time.Duration;
+import io.github.ratelimit.actuate.LiveChanges;
+import io.github.ratelimit.engine.Engine;
+import io.github.ratelimit.overload.Overload;
 import org.springframework.context.ApplicationContext;
 import org.springframework.test.context.TestContext;
 import org.springframework.test.context.TestContextAnnotationUtils;
@@ -13,10 +15,12 @@ final class FreshStartListener implements TestExecutionListener {
     public void beforeTestMethod(TestContext test) {
         if (applies(test)) {
             ApplicationContext context = test.getApplicationContext();
-            Duration rewound = context.getBean(TestRateLimitClock.class).rewind();
-            // Neither is there if rate-limit.enabled is false.
-            context.getBeanProvider(CacheClock.class).ifAvailable(clock -> clock.leap(rewound));
+            context.getBean(TestRateLimitClock.class).rewind();
+            // None of these is there if rate-limit.enabled is false.
             context.getBeanProvider(ReplaceableStore.class).ifAvailable(ReplaceableStore::replace);
+            context.getBeanProvider(LiveChanges.class).ifAvailable(LiveChanges::undoAll);
+            context.getBeanProvider(Engine.class).ifAvailable(Engine::forget);
+            context.getBeanProvider(Overload.class).ifAvailable(Overload::forget);
         }
     }
 

@@ -14,15 +14,9 @@ import org.springframework.context.annotation.Primary;
 final class RateLimitTestAutoConfiguration {
 
     @Bean
+    @Primary
     TestRateLimitClock testRateLimitClock() {
         return new TestRateLimitClock();
-    }
-
-    @Bean
-    @Primary
-    @ConditionalOnBean(RateLimitSettings.class)
-    CacheClock testRateLimitCacheClock(TestRateLimitClock clock, RateLimitSettings settings) {
-        return new CacheClock(clock, settings.properties().clientCache());
     }
 
     @Bean

@@ -111,10 +111,7 @@ public final class TestRateLimitClock implements RateLimitClock {
         waiters.clear();
     }
 
-    /** Goes back to the start, and returns how far that was. */
-    synchronized Duration rewind() {
-        Duration elapsed = Duration.between(START, now);
+    synchronized void rewind() {
         now = START;
-        return elapsed;
     }
 }

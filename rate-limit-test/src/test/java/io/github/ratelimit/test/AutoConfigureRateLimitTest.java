@@ -43,6 +43,8 @@ import org.springframework.web.bind.annotation.RestController;
             "rate-limit.redis.secret=${ONLY_IN_PRODUCTION}",
             "rate-limit.client-cache=7d",
             "rate-limit.policies.monthly.quota=2/month",
+            "rate-limit.policies.fragile.paths=/fragile",
+            "rate-limit.policies.fragile.circuit-breaker.minimum-calls=2",
             "rate-limit.policies.strict.limit=1/minute",
             "rate-limit.policies.strict.ban.after=2/minute",
             "rate-limit.policies.strict.ban.duration=300d",
@@ -87,6 +89,11 @@ class AutoConfigureRateLimitTest {
         @RateLimited(value = "1/second", maxWait = "5s")
         @GetMapping("/report")
         void report() {}
+
+        @GetMapping("/fragile")
+        ResponseEntity<Void> fragile() {
+            return ResponseEntity.internalServerError().build();
+        }
 
         @GetMapping("/partner")
         ResponseEntity<Void> partner(@RequestHeader("X-API-Key") String key) {
@@ -159,6 +166,12 @@ class AutoConfigureRateLimitTest {
 
         clock.advance(Duration.ofDays(20));
         assertThat(partnerStatuses("good", "x", "y", "good")).containsExactly(200, 401, 401, 200);
+    }
+
+    @RepeatedTest(2)
+    void circuitsAreClosed() throws Exception {
+        assertThat(List.of(status("/fragile"), status("/fragile"), status("/fragile")))
+                .containsExactly(500, 500, 503);
     }
 
     @RepeatedTest(2)

@@ -3,49 +3,28 @@ package io.github.ratelimit.sample;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.ratelimit.RateLimitClock;
+import io.github.ratelimit.test.AutoConfigureRateLimit;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.Base64;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.test.context.SpringBootTest;
-import org.springframework.boot.test.context.TestConfiguration;
-import org.springframework.context.annotation.Bean;
 
-@SpringBootTest(
-        webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
-        properties = "rate-limit.local.quota-file=none")
+@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT)
+@AutoConfigureRateLimit
 class BookshopTest {
 
-    private static final AtomicLong NOW = new AtomicLong(TimeUnit.DAYS.toNanos(21_000));
     private static final HttpClient HTTP = HttpClient.newHttpClient();
-
-    @TestConfiguration
-    static class FixedTime {
-
-        @Bean
-        RateLimitClock clock() {
-            return NOW::get;
-        }
-    }
 
     @Value("${local.server.port}")
     int port;
-
-    @BeforeEach
-    void anHourPasses() {
-        NOW.addAndGet(TimeUnit.HOURS.toNanos(1));
-    }
 
     private HttpRequest.Builder request(String path) {
         return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path));

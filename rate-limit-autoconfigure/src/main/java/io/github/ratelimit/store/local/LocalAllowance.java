@@ -5,7 +5,6 @@ import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Limit;
 import io.github.ratelimit.policy.Micros;
 import io.github.ratelimit.store.Allowance;
-import io.github.ratelimit.store.Digests;
 import io.github.ratelimit.store.Receipt;
 import java.util.function.ToLongFunction;
 
@@ -13,15 +12,13 @@ import java.util.function.ToLongFunction;
 final class LocalAllowance implements Allowance {
 
     private final RateLimitClock clock;
-    private final Digests digests;
     private final Locks locks;
     private final Blocks blocks;
     private final Limit[] limits;
     private final Table[] tables;
 
-    LocalAllowance(RateLimitClock clock, Digests digests, Locks locks, Blocks blocks, Limit[] limits, Table[] tables) {
+    LocalAllowance(RateLimitClock clock, Locks locks, Blocks blocks, Limit[] limits, Table[] tables) {
         this.clock = clock;
-        this.digests = digests;
         this.locks = locks;
         this.blocks = blocks;
         this.limits = limits;
@@ -40,7 +37,7 @@ final class LocalAllowance implements Allowance {
 
     private Receipt decide(Key key, long cost, long patience, boolean reserving) {
         long now = Micros.now(clock);
-        long digest = digests.of(key);
+        long digest = key.digest();
         Receipt receipt = new Receipt(key, now, limits.length);
         synchronized (locks.of(digest)) {
             receipt.block(blocks.remaining(digest, now));
@@ -73,7 +70,7 @@ final class LocalAllowance implements Allowance {
     public void adjust(Receipt receipt, ToLongFunction<Limit> change) {
         long now = Micros.now(clock);
         Key key = receipt.key();
-        long digest = digests.of(key);
+        long digest = key.digest();
         synchronized (locks.of(digest)) {
             for (int i = 0; i < limits.length; i++) {
                 long permits = change.applyAsLong(limits[i]);

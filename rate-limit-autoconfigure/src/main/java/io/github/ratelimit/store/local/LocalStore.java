@@ -5,7 +5,6 @@ import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Limit;
 import io.github.ratelimit.policy.Micros;
 import io.github.ratelimit.store.Allowance;
-import io.github.ratelimit.store.Digests;
 import io.github.ratelimit.store.Store;
 import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,7 +19,6 @@ public final class LocalStore implements Store {
     private final RateLimitClock clock;
     private final Room room;
     private final QuotaLedger ledger;
-    private final Digests digests = new Digests();
     private final Locks locks = new Locks();
     private final SharedCounts.BySpan shared = new SharedCounts.BySpan();
     private final ConcurrentMap<String, PolicyState> policies = new ConcurrentHashMap<>();
@@ -38,7 +36,7 @@ public final class LocalStore implements Store {
         Table[] tables = limits.stream()
                 .map(limit -> state.tables().computeIfAbsent(limit.tally(), tally -> newTable(policy, limit)))
                 .toArray(Table[]::new);
-        return new LocalAllowance(clock, digests, locks, state.blocks(), limits.toArray(Limit[]::new), tables);
+        return new LocalAllowance(clock, locks, state.blocks(), limits.toArray(Limit[]::new), tables);
     }
 
     private Table newTable(String policy, Limit limit) {
@@ -56,7 +54,7 @@ public final class LocalStore implements Store {
 
     @Override
     public void block(String policy, Key key, long duration) {
-        long digest = digests.of(key);
+        long digest = key.digest();
         synchronized (locks.of(digest)) {
             stateOf(policy).blocks().add(digest, Micros.now(clock) + duration);
         }
@@ -66,7 +64,7 @@ public final class LocalStore implements Store {
     public void reset(String policy, Key key, boolean includeQuota) {
         PolicyState state = stateOf(policy);
         long now = Micros.now(clock);
-        long digest = digests.of(key);
+        long digest = key.digest();
         synchronized (locks.of(digest)) {
             state.blocks().remove(digest);
             for (Table table : state.tables().values()) {

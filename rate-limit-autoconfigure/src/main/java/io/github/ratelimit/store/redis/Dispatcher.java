@@ -192,6 +192,11 @@ final class Dispatcher implements Lane.Owner {
         meters.roundTrip(nanos);
     }
 
+    @Nullable
+    Link linkIfUp() {
+        return up ? link : null;
+    }
+
     boolean isUp() {
         return up;
     }

@@ -44,6 +44,10 @@ final class KeyLayout {
         return prefixes[shard] + "@" + Long.toHexString(node);
     }
 
+    String liveChanges() {
+        return prefixes[0] + "@changes";
+    }
+
     /** Returns a key that no client has. */
     StateKey probe(int shard) {
         return new StateKey(prefixes[shard] + "@probe", shard);

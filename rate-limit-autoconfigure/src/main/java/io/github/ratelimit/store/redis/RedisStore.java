@@ -5,6 +5,7 @@ import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Limit;
 import io.github.ratelimit.policy.OnStoreFailure;
 import io.github.ratelimit.store.Allowance;
+import io.github.ratelimit.store.SharedText;
 import io.github.ratelimit.store.Store;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -91,6 +92,11 @@ public final class RedisStore implements Store {
             return false;
         }
         return dispatcher.ask(call) != null;
+    }
+
+    @Override
+    public SharedText liveChanges() {
+        return new RedisText(dispatcher, layout.liveChanges(), supervisor.patience);
     }
 
     /** Returns whether decisions go to Redis. */

@@ -17,6 +17,9 @@ record Script(String source, String sha1) {
             .map(Script::read)
             .collect(Collectors.joining("\n")));
 
+    /** Reads and replaces a {@link RedisText}. */
+    static final Script TEXT = of(read("text.lua"));
+
     static final Script NOTHING = of("return ''");
 
     private static Script of(String source) {

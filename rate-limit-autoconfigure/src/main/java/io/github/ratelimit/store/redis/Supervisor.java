@@ -37,7 +37,7 @@ final class Supervisor implements AutoCloseable {
     private final OwedQuota owed;
     private final Leases leases;
     private final Duration timeout;
-    private final Duration patience;
+    final Duration patience;
     private final ScheduledExecutorService thread;
     private final CountDownLatch firstAttempt = new CountDownLatch(1);
 

@@ -7,7 +7,6 @@ import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Micros;
 import io.github.ratelimit.policy.Rate;
 import io.github.ratelimit.store.Allowance;
-import io.github.ratelimit.store.Digests;
 import io.github.ratelimit.store.StoreContract;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.ManualClock;
@@ -149,7 +148,6 @@ class FloodTest {
 
     @Test
     void keysThatCollideAsStringsSpreadAsDigests() {
-        Digests digests = new Digests();
         List<String> colliding = IntStream.range(0, 4096)
                 .mapToObj(i -> IntStream.range(0, 12)
                         .mapToObj(bit -> ((i >> bit) & 1) == 0 ? "Aa" : "BB")
@@ -157,7 +155,7 @@ class FloodTest {
                 .toList();
         assertThat(colliding.stream().map(String::hashCode).distinct()).hasSize(1);
         assertThat(colliding.stream()
-                        .map(text -> new Digest(digests.of(new Key("ip", text))).hashCode() & 0xffff)
+                        .map(text -> new Digest(new Key("ip", text).digest()).hashCode() & 0xffff)
                         .distinct()
                         .count())
                 .isGreaterThan(3_800);

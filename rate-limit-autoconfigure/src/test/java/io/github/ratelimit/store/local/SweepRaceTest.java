@@ -5,7 +5,6 @@ import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.Limit;
 import io.github.ratelimit.policy.Micros;
 import io.github.ratelimit.store.Allowance;
-import io.github.ratelimit.store.Digests;
 import io.github.ratelimit.store.StoreContract;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -20,15 +19,13 @@ class SweepRaceTest {
     @Test
     void aSweepThatRacesDecisionsLosesNoCharge() {
         Limit limit = StoreContract.limit(Algorithm.SLIDING_LOG, "1/minute");
-        Digests digests = new Digests();
         Locks locks = new Locks();
         Lincheck.runConcurrentTest(400, () -> {
             AtomicLong now = new AtomicLong(Micros.HOUR);
             Room room = new Room(10);
             Table table = new Table(limit, room);
             Allowance allowance = new LocalAllowance(
-                    () -> now.get() * 1_000, digests, locks, new Blocks(room), new Limit[] {limit}, new Table[] {table
-                    });
+                    () -> now.get() * 1_000, locks, new Blocks(room), new Limit[] {limit}, new Table[] {table});
             allowance.reserve(KEY, 1, 0);
             now.addAndGet(Micros.MINUTE);
 

@@ -111,8 +111,8 @@ class RedisAppTest {
             long before = redis.scriptCalls();
             assertThat(app.statuses(40, "/open/two", caller)).containsOnly(429);
             assertThat(app.statuses(40, "/open/key", caller)).containsOnly(429);
-            // A heartbeat may fall in between.
-            assertThat(redis.scriptCalls() - before).isLessThanOrEqualTo(1);
+            // A heartbeat, and looks for live changes, may fall in between.
+            assertThat(redis.scriptCalls() - before).isLessThan(10);
             assertThat(app.used("a-wide", "red")).containsExactly(2L);
             assertThat(app.counted("ratelimit.redis.remembered")).isGreaterThanOrEqualTo(160);
         }

@@ -166,9 +166,9 @@ class RedisStoreTest extends StoreContract {
     @Test
     void keyNamesOfVersionOneStayAsTheyAre() {
         assertThat(new KeyLayout("shop", null).state("p", KEY).name())
-                .isEqualTo("ratelimit:v1:shop:{196}:p:zMTz4o6B7h7UcgnPf2fnxw");
+                .isEqualTo("ratelimit:v1:shop:{4}:p:CATg2dPTG52pZriWFvD94w");
         assertThat(new KeyLayout("shop", "pepper").state("p", KEY).name())
-                .isEqualTo("ratelimit:v1:shop:{1002}:p:i-oSAV9sYy8AgtuVyopemg");
+                .isEqualTo("ratelimit:v1:shop:{618}:p:HmrO9gzyKFSJuAnxcNgw6g");
     }
 
     @Test

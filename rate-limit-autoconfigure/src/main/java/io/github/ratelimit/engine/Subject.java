@@ -1,0 +1,158 @@
+package io.github.ratelimit.engine;
+
+import static io.github.ratelimit.policy.InvalidSettingException.require;
+
+import io.github.ratelimit.Usage;
+import io.github.ratelimit.policy.Key;
+import io.github.ratelimit.policy.KeyPart;
+import io.github.ratelimit.policy.KeySpec;
+import io.github.ratelimit.policy.Micros;
+import io.github.ratelimit.policy.Policy;
+import io.github.ratelimit.store.Receipt;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One key under one policy, as an operator looks it up, resets it or blocks it. */
+public final class Subject {
+
+    /** A key that was refused so many times, and last at that time. */
+    public record Refused(Subject subject, long times, Instant last) {}
+
+    private final Limiter limiter;
+    private final Key key;
+    private final Match match;
+
+    private Subject(Limiter limiter, Key key, Match match) {
+        this.limiter = limiter;
+        this.key = key;
+        this.match = match;
+    }
+
+    /** Returns the keys that the policy has lately refused on this node, the most refused first. */
+    public static List<Refused> mostRefused(Limiter limiter) {
+        return limiter.mostRefused
+                .recent(Micros.now(limiter.engine.clock))
+                .map(entry -> new Refused(
+                        new Subject(limiter, entry.key, entry.match), entry.get(), Micros.toInstant(entry.lastRefused)))
+                .sorted(Comparator.comparingLong(Refused::times).reversed())
+                .toList();
+    }
+
+    /**
+     * Finds a key as {@link #mostRefused} shows it, or by its text. Text that no request could be counted by throws
+     * {@link InvalidSettingException}, as a block on it would seem to work.
+     *
+     * @param kind tells equal text apart, such as an address from a user of that name
+     */
+    public static Subject find(Limiter limiter, String text, @Nullable String kind) {
+        List<Subject> listed = mostRefused(limiter).stream()
+                .map(Refused::subject)
+                .filter(subject ->
+                        subject.key.shown().equals(text) && (kind == null || kind.equalsIgnoreCase(subject.key.kind())))
+                .toList();
+        require(listed.size() < 2, "key", "It stands for several keys.", "Add its 'kind', or give the key itself.");
+        if (!listed.isEmpty()) {
+            return listed.get(0);
+        }
+        require(
+                !Key.hasFingerprint(text),
+                "key",
+                "This node has not lately refused a key with that fingerprint.",
+                "Ask the node that lists it, or give the key itself.");
+        KeySpec spec = KeyPart.IP.kind().equalsIgnoreCase(kind)
+                ? KeySpec.IP
+                : limiter.policy().key();
+        Key key = spec.named(text, limiter.engine.addresses);
+        require(
+                kind == null || kind.equalsIgnoreCase(key.kind()),
+                "kind",
+                "The policy has no such kind of key.",
+                "Leave it out, or use 'ip' for callers without a key.");
+        checkCountable(limiter, spec, key);
+        return new Subject(limiter, key, limiter.engine.clients.match(spec, text));
+    }
+
+    private static void checkCountable(Limiter limiter, KeySpec spec, Key key) {
+        boolean onlyRequests = !limiter.policy().paths().isEmpty();
+        require(
+                !onlyRequests || spec.parts().size() == 1,
+                "key",
+                "The policy counts by a combination, which has no text of its own.",
+                "Give its fingerprint from 'mostRefused'.");
+        require(
+                !onlyRequests || !spec.is(KeyPart.Source.IP) || limiter.engine.addresses.isKey(key.text()),
+                "key",
+                "The policy counts by address, and this is none.",
+                "Give one address, such as 203.0.113.9.");
+        require(
+                !key.isCredential() || !limiter.engine.clients.listsName(key.text()),
+                "key",
+                "That is a client's name, and the policy counts by " + key.kind() + ".",
+                "Give the fingerprint from 'mostRefused', or the key itself.");
+    }
+
+    public Key key() {
+        return key;
+    }
+
+    public @Nullable String client() {
+        return match.clientName();
+    }
+
+    public String plan() {
+        return limiter.tiers.of(match).terms.plan();
+    }
+
+    /** Returns what the key has used, and for an address also what it has spent on rejected credentials. */
+    public List<Usage> usage() {
+        Stream<Usage> rejected = guardsCredentials()
+                ? limiter.openGuard(key).usage().stream()
+                        .map(used -> new Usage(used.name() + "-rejected", used.limit(), used.used(), used.resetsAt()))
+                : Stream.empty();
+        return Stream.concat(charge().usage().stream(), rejected).toList();
+    }
+
+    /** Returns when the key's ban or block ends, or null if it has none. */
+    public @Nullable Instant blockedUntil() {
+        Charge charge = charge();
+        charge.peek(0);
+        Receipt receipt = charge.receipt();
+        return receipt.blockedFor() == 0 ? null : Micros.toInstant(receipt.time() + receipt.blockedFor());
+    }
+
+    private Charge charge() {
+        return new Charge(limiter, limiter.tiers.of(match), key, match, 0);
+    }
+
+    public void reset(boolean includeQuota) {
+        limiter.reset(key, includeQuota);
+        if (guardsCredentials()) {
+            limiter.engine.store.reset(Tier.guardName(limiter.policy()), key, false);
+        }
+    }
+
+    /** Blocks the key. An address cannot get around that by making up credentials. */
+    public void block(Duration duration) {
+        Policy policy = limiter.policy();
+        require(Micros.of(duration) > 0, "duration", "It is not positive.", "Write it like 1h.");
+        require(
+                policy.enabled() && !policy.shadow() && policy.countsAnything(),
+                "",
+                "The policy refuses nobody, so a block would have no effect.",
+                "Use a policy that enforces a limit.");
+        limiter.engine.store.block(policy.name(), key, Micros.of(duration));
+        if (guardsCredentials()) {
+            limiter.engine.store.block(Tier.guardName(policy), key, Micros.of(duration));
+        }
+    }
+
+    private boolean guardsCredentials() {
+        KeySpec spec = limiter.policy().key();
+        return key.kind().equals(KeyPart.IP.kind())
+                && (spec.usesApiKey() || spec.usesToken() || limiter.engine.clients.hasResolver());
+    }
+}
