@@ -20,6 +20,7 @@ public final class MicrometerOverloadMeters implements OverloadMeters {
 
     @Override
     public void watch(String name, Gate gate) {
+        startAtZero(name, "overload");
         Gauge.builder("ratelimit.overload.limit", gate, Gate::limit)
                 .description("Requests that may be in flight; NaN while there is no limit")
                 .tag("gate", name)
@@ -36,10 +37,19 @@ public final class MicrometerOverloadMeters implements OverloadMeters {
 
     @Override
     public void watch(String policy, Breaker breaker) {
+        startAtZero(policy, "circuit-open");
         Gauge.builder("ratelimit.circuit.open", breaker, circuit -> circuit.isClosed() ? 0 : 1)
                 .description("1 while the circuit is open or on trial")
                 .tag("policy", policy)
                 .register(registry);
+    }
+
+    /** Prometheus sees no increase in a counter that first appears with its count, so an alert would miss a first burst. */
+    private void startAtZero(String name, String cause) {
+        for (Priority priority : Priority.values()) {
+            shed(name, cause, priority, false);
+            shed(name, cause, priority, true);
+        }
     }
 
     @Override
