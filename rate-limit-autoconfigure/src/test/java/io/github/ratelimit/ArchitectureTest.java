@@ -41,6 +41,8 @@ class ArchitectureTest {
                 .definedBy(ROOT + ".method")
                 .layer("actuate")
                 .definedBy(ROOT + ".actuate")
+                .layer("openapi")
+                .definedBy(ROOT + ".openapi")
                 .layer("autoconfigure")
                 .definedBy(ROOT + ".autoconfigure")
                 .layer("client")
@@ -65,6 +67,8 @@ class ArchitectureTest {
                 .mayOnlyBeAccessedByLayers("autoconfigure")
                 .whereLayer("actuate")
                 .mayOnlyBeAccessedByLayers("autoconfigure")
+                .whereLayer("openapi")
+                .mayOnlyBeAccessedByLayers("autoconfigure")
                 .whereLayer("autoconfigure")
                 .mayNotBeAccessedByAnyLayer()
                 .check(CLASSES);
@@ -79,6 +83,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.springframework..", "jakarta..", "io.micrometer..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void onlyTheApiDocumentNeedsSpringdoc() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(ROOT + ".openapi")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.springdoc..", "io.swagger..")
                 .check(CLASSES);
     }
 

@@ -15,6 +15,7 @@ import io.github.ratelimit.policy.Policy;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 
@@ -97,9 +98,17 @@ final class MethodLimit {
         return cost;
     }
 
+    private long costUnder(Policy current) {
+        return cost != null ? cost : current.cost();
+    }
+
+    OptionalLong knownCost(Policy current) {
+        return costExpression == null ? OptionalLong.of(costUnder(current)) : OptionalLong.empty();
+    }
+
     Demand demand(Limiter limiter, Caller caller, @Nullable Object[] arguments) {
         Policy current = limiter.policy();
-        long fixed = cost != null ? cost : current.cost();
+        long fixed = costUnder(current);
         long permits = costExpression == null ? fixed : costExpression.cost(arguments, fixed);
         if (key == null) {
             return new Demand(limiter, caller, current.key(), permits);

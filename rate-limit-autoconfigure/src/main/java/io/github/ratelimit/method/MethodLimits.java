@@ -14,8 +14,12 @@ import io.github.ratelimit.policy.Caller;
 import io.github.ratelimit.policy.InvalidSettingException;
 import io.github.ratelimit.policy.Outcome;
 import io.github.ratelimit.policy.Policy;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
@@ -101,12 +105,11 @@ public final class MethodLimits implements MethodInterceptor {
         }
     }
 
-    private Limits limitsOf(MethodInvocation invocation) {
-        Class<?> beanClass = requireNonNull(invocation.getThis()).getClass();
-        MethodClassKey call = new MethodClassKey(invocation.getMethod(), beanClass);
+    private Limits limitsOf(Method called, Class<?> beanClass) {
+        MethodClassKey call = new MethodClassKey(called, beanClass);
         Limits limits = byCall.get(call);
         if (limits == null) {
-            AnnotatedMethod method = methods.find(invocation.getMethod(), beanClass);
+            AnnotatedMethod method = methods.find(called, beanClass);
             installNew();
             limits = method == null ? NONE : prepare(method);
             byCall.put(call, limits);
@@ -114,9 +117,19 @@ public final class MethodLimits implements MethodInterceptor {
         return limits;
     }
 
+    /** Returns the policies that a method's annotations name, each with a call's cost unless its arguments decide that. */
+    public Map<String, OptionalLong> costsOf(Method method, Class<?> beanClass) {
+        Map<String, OptionalLong> costs = new LinkedHashMap<>();
+        for (MethodLimit limit : limitsOf(method, beanClass).each()) {
+            costs.put(limit.policy, limit.knownCost(engine.limiter(limit.policy).policy()));
+        }
+        return costs;
+    }
+
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        Limits limits = limitsOf(invocation);
+        Limits limits = limitsOf(
+                invocation.getMethod(), requireNonNull(invocation.getThis()).getClass());
         ActiveRequest request = requests.find();
         Caller caller = request == null ? Caller.NOBODY : request.caller();
         List<Demand> demands = new ArrayList<>(limits.each().size());

@@ -11,6 +11,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.http.HttpHeaders;
 
 /** Writes the three families of rate limit headers, and lets a browser's script read them. */
@@ -39,15 +41,23 @@ final class RateLimitHeaders {
         this.ietf = all || families.contains(RateLimitProperties.HeaderFamily.IETF);
         this.plain = all || families.contains(RateLimitProperties.HeaderFamily.RATELIMIT);
         this.prefixed = all || families.contains(RateLimitProperties.HeaderFamily.X_RATELIMIT);
-        this.exposed = HttpHeaders.RETRY_AFTER
-                + names(ietf, STANDING, POLICY)
-                + names(plain, LIMIT, REMAINING, RESET)
-                + names(prefixed, X_LIMIT, X_REMAINING, X_RESET)
-                + names(any(), NEAR_LIMIT);
+        this.exposed = Stream.concat(Stream.of(HttpHeaders.RETRY_AFTER), names().stream())
+                .collect(Collectors.joining(", "));
     }
 
-    private static String names(boolean sent, String... names) {
-        return sent ? ", " + String.join(", ", names) : "";
+    /** Returns the fields of the families that are switched on. */
+    List<String> names() {
+        return Stream.of(
+                        names(ietf, STANDING, POLICY),
+                        names(plain, LIMIT, REMAINING, RESET),
+                        names(prefixed, X_LIMIT, X_REMAINING, X_RESET),
+                        names(any(), NEAR_LIMIT))
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private static List<String> names(boolean sent, String... names) {
+        return sent ? List.of(names) : List.of();
     }
 
     private boolean any() {

@@ -52,7 +52,13 @@ public final class WebLimits {
         this.probes = HealthProbes.paths(context.getEnvironment());
     }
 
-    PolicyRoutes routes() {
+    /** Returns the names of the rate limit fields that responses carry. */
+    public List<String> headerNames() {
+        return headers.names();
+    }
+
+    /** Returns the routes of the policies in force. */
+    public PolicyRoutes routes() {
         PolicyRoutes current = routes;
         Map<String, Limiter> limiters = engine.limiters();
         if (current == null || current.limiters != limiters) {
