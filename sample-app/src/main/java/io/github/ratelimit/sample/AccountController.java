@@ -2,6 +2,7 @@ package io.github.ratelimit.sample;
 
 import io.github.ratelimit.RateLimitContext;
 import io.github.ratelimit.RateLimited;
+import io.swagger.v3.oas.annotations.security.SecurityRequirement;
 import java.security.Principal;
 import java.util.Map;
 import org.springframework.security.authentication.AuthenticationManager;
@@ -34,6 +35,7 @@ class AccountController {
         return "Welcome, " + user.getName() + ".\n";
     }
 
+    @SecurityRequirement(name = "reader")
     @GetMapping("/account")
     Map<String, String> account(Principal user) {
         return Map.of("name", user.getName());

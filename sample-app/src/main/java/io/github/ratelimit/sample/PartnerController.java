@@ -2,6 +2,7 @@ package io.github.ratelimit.sample;
 
 import io.github.ratelimit.RateLimitContext;
 import io.github.ratelimit.Usage;
+import io.swagger.v3.oas.annotations.security.SecurityRequirement;
 import java.util.List;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -11,6 +12,7 @@ import org.springframework.web.bind.annotation.RestController;
 /** The paid API: an API key, a plan and a monthly quota. */
 @RestController
 @RequestMapping("/partner")
+@SecurityRequirement(name = "partner")
 class PartnerController {
 
     record Answer(String text, long tokens) {}
