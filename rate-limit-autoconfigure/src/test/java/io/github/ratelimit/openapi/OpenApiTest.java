@@ -412,6 +412,21 @@ class OpenApiTest {
         }
     }
 
+    @Test
+    void theManualsExclusionPublishesNothingAndStillLimits() throws IOException {
+        String excluded = Files.readAllLines(Path.of("../docs/openapi.md")).stream()
+                .filter(line -> line.startsWith("spring.autoconfigure.exclude="))
+                .findFirst()
+                .orElseThrow()
+                .replace("=", ": ");
+        try (TestApp other = Documents.start(
+                excluded + "\nrate-limit.policies.api: { paths: /api/**, limit: 1/hour }", OneRoute.class)) {
+            assertThat(operation(fetch(other, "/v3/api-docs"), "GET /api/books").toString())
+                    .doesNotContainIgnoringCase("limit");
+            assertThat(other.statuses(2, "/api/books")).containsExactly(200, 429);
+        }
+    }
+
     private static JsonNode yaml(String text) {
         return JsonMapper.shared().valueToTree(new Yaml().load(text));
     }

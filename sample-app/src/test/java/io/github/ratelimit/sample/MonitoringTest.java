@@ -30,6 +30,7 @@ class MonitoringTest {
     private static final Path MONITORING =
             Path.of("../monitoring").toAbsolutePath().normalize();
     private static final Path RULES = MONITORING.resolve("alerts.yml");
+    private static final Path MANUAL = MONITORING.resolveSibling("docs/dashboard.md");
     private static final JsonNode DASHBOARD = JsonMapper.shared().readTree(MONITORING.resolve("dashboard.json"));
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -43,6 +44,14 @@ class MonitoringTest {
     void theRulesAreValidAndPassTheirUnitTests() throws Exception {
         promtool("check", "rules", "--lint-fatal", RULES.toString());
         promtool("test", "rules", MONITORING.resolve("alerts-test.yml").toString());
+    }
+
+    @Test
+    void theManualsPrometheusSettingsAreValid() throws Exception {
+        String manual = Files.readString(MANUAL);
+        Files.writeString(directory.resolve("prometheus.yml"), manual.split("```(yaml)?", -1)[1]);
+        Files.copy(RULES, directory.resolve("alerts.yml"));
+        promtool("check", "config", "prometheus.yml");
     }
 
     private void promtool(String... arguments) throws Exception {
@@ -98,6 +107,15 @@ class MonitoringTest {
     private static void checkAQuietStart(Prometheus prometheus) {
         eventually(() -> assertThat(prometheus.values("count_over_time(ratelimit_keys[1m]) > 1"))
                 .isNotEmpty());
+        // A counter that first appeared with its count would hide that count from every alert.
+        assertThat(List.of(
+                        "ratelimit_overload_shed_total{cause='overload', priority='critical', mode='enforce'}",
+                        "ratelimit_overload_shed_total{cause='circuit-open', priority='critical', mode='enforce'}",
+                        "ratelimit_requests_total{policy='crawlers', plan='default', outcome='shadow-refused'}",
+                        "ratelimit_redis_fallbacks_total{action='deny'}",
+                        "ratelimit_keys_overflow_total"))
+                .allSatisfy(counter ->
+                        assertThat(prometheus.values(counter)).as(counter).containsExactly(0.0));
         for (JsonNode rule : prometheus.rules()) {
             assertThat(prometheus.values(rule.get("query").asString()))
                     .as(rule.get("name").asString())
@@ -105,7 +123,6 @@ class MonitoringTest {
         }
     }
 
-    /** Each kind of trouble comes once, so a counter that first appears with its count would go unnoticed. */
     private void haveABadDay(Prometheus prometheus, Process redis) {
         IntStream.range(0, 60).forEach(i -> send("GET", "/api/hello", 1).join());
         assertThat(send("GET", "/partner/books", 1).join()).isEqualTo(401);
@@ -122,7 +139,7 @@ class MonitoringTest {
 
     private static void checkRules(Prometheus prometheus) throws IOException {
         String unitTests = Files.readString(MONITORING.resolve("alerts-test.yml"));
-        String manual = Files.readString(MONITORING.resolveSibling("docs/dashboard.md"));
+        String manual = Files.readString(MANUAL);
         eventually(() -> assertThat(prometheus.rules())
                 .isNotEmpty()
                 .allSatisfy(rule -> assertThat(rule.get("state").asString())
