@@ -52,8 +52,6 @@ final class Tiers {
                         .<Special, Tier>build()
                         .asMap()
                 : new HashMap<>();
-        standard.counter(Meters.Result.ALLOWED);
-        standard.counter(policy.shadow() ? Meters.Result.SHADOW_REFUSED : Meters.Result.REFUSED);
         addPlan(null);
         policy.plans().forEach(this::addPlan);
         if (engine.clients.exist()) {
@@ -70,7 +68,11 @@ final class Tiers {
     }
 
     private Tier create(Terms terms) {
-        return new Tier(engine, policy, terms, policy.count(), false);
+        Tier tier = new Tier(engine, policy, terms, policy.count(), false);
+        // Prometheus sees no increase in a counter that first appears with its count.
+        tier.counter(Meters.Result.ALLOWED);
+        tier.counter(policy.shadow() ? Meters.Result.SHADOW_REFUSED : Meters.Result.REFUSED);
+        return tier;
     }
 
     Tier of(Match match) {

@@ -112,6 +112,7 @@ class MonitoringTest {
                         "ratelimit_overload_shed_total{cause='overload', priority='critical', mode='enforce'}",
                         "ratelimit_overload_shed_total{cause='circuit-open', priority='critical', mode='enforce'}",
                         "ratelimit_requests_total{policy='crawlers', plan='default', outcome='shadow-refused'}",
+                        "ratelimit_requests_total{plan='pro', outcome='refused'}",
                         "ratelimit_redis_fallbacks_total{action='deny'}",
                         "ratelimit_keys_overflow_total"))
                 .allSatisfy(counter ->
