@@ -24,7 +24,8 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
     RedisConfiguration.class,
     MethodConfiguration.class,
     ServletConfiguration.class,
-    EndpointConfiguration.class
+    EndpointConfiguration.class,
+    AheadOfTimeCheck.class
 })
 public final class RateLimitAutoConfiguration {
 

@@ -16,10 +16,7 @@ import io.github.ratelimit.store.redis.RedisMeters;
 import io.github.ratelimit.store.redis.RedisOptions;
 import io.github.ratelimit.store.redis.RedisStore;
 import io.micrometer.core.instrument.MeterRegistry;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.support.BeanDefinitionRegistry;
-import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
@@ -28,11 +25,8 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.Import;
-import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
-import org.springframework.core.type.AnnotationMetadata;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
@@ -40,7 +34,6 @@ import org.springframework.util.StringUtils;
 /** The store for {@code rate-limit.store: redis}, with its meters and its health indicator. */
 @Configuration(proxyBeanMethods = false)
 @Conditional({OnRateLimitEnabled.class, RedisConfiguration.Chosen.class})
-@Import(RedisConfiguration.Health.class)
 final class RedisConfiguration {
 
     private static final System.Logger LOG = System.getLogger(RedisConfiguration.class.getName());
@@ -62,6 +55,15 @@ final class RedisConfiguration {
                             ADD_STARTER + "."));
             return Connected.store(settings, clock, context, meters.getIfAvailable(() -> RedisMeters.NONE));
         };
+    }
+
+    /** Spring makes a factory bean early to learn its type, so this one asks for the store only when it reports. */
+    @Bean
+    @Conditional(HealthWanted.class)
+    static RedisHealth rateLimitHealthIndicator(ApplicationContext context) {
+        return new RedisHealth(
+                RedisHealth.indicatorType(context.getClassLoader()).orElseThrow(),
+                () -> (RedisStore) context.getBean(Store.class));
     }
 
     /** Apart, so that nothing of Spring Data is loaded before it is known to be there. */
@@ -128,37 +130,26 @@ final class RedisConfiguration {
 
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            String store = Binder.get(context.getEnvironment())
+            return isChosen(context.getEnvironment());
+        }
+
+        static boolean isChosen(Environment environment) {
+            String store = Binder.get(environment)
                     .bind("rate-limit.store", String.class)
                     .orElse("");
             return Names.same("redis", StringUtils.trimAllWhitespace(requireNonNull(store)));
         }
     }
 
-    /** Registers the indicator under a type that is known only at run time. */
-    static final class Health implements ImportBeanDefinitionRegistrar {
-
-        private final BeanFactory beans;
-        private final ClassLoader loader;
-        private final Environment environment;
-
-        Health(BeanFactory beans, ClassLoader loader, Environment environment) {
-            this.beans = beans;
-            this.loader = loader;
-            this.environment = environment;
-        }
+    /** Matches if the application has health indicators, and has not turned this one off. */
+    static final class HealthWanted implements Condition {
 
         @Override
-        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            Environment environment = context.getEnvironment();
             boolean byDefault = environment.getProperty("management.health.defaults.enabled", Boolean.class, true);
-            if (environment.getProperty("management.health.ratelimit.enabled", Boolean.class, byDefault)) {
-                RedisHealth.indicatorType(loader)
-                        .ifPresent(type -> registry.registerBeanDefinition(
-                                "rateLimitHealthIndicator",
-                                new RootBeanDefinition(
-                                        RedisHealth.class,
-                                        () -> new RedisHealth(type, () -> (RedisStore) beans.getBean(Store.class)))));
-            }
+            return environment.getProperty("management.health.ratelimit.enabled", Boolean.class, byDefault)
+                    && RedisHealth.indicatorType(context.getClassLoader()).isPresent();
         }
     }
 

@@ -1,0 +1,44 @@
+package io.github.ratelimit.autoconfigure;
+
+import io.github.ratelimit.config.ConfigurationMistake;
+import io.github.ratelimit.engine.Engine;
+import org.springframework.aot.AotDetector;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.context.ApplicationContext;
+
+/**
+ * Ahead-of-time processing chooses the beans when the application is built. This stops a start whose settings ask for
+ * other ones, or a fleet that was told to use Redis would count in memory without a word.
+ */
+final class AheadOfTimeCheck implements SmartInitializingSingleton {
+
+    private final ApplicationContext context;
+
+    AheadOfTimeCheck(ApplicationContext context) {
+        this.context = context;
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        if (AotDetector.useGeneratedArtifacts()) {
+            boolean enabled = OnRateLimitEnabled.isEnabled(context.getEnvironment());
+            boolean redis = RedisConfiguration.Chosen.isChosen(context.getEnvironment());
+            compare("rate-limit.enabled", has(Engine.class), enabled, "true", "false");
+            compare("rate-limit.store", has(RedisConfiguration.class), enabled && redis, "redis", "local");
+        }
+    }
+
+    private boolean has(Class<?> type) {
+        return context.getBeanNamesForType(type, true, false).length > 0;
+    }
+
+    private static void compare(String property, boolean built, boolean asked, String yes, String no) {
+        if (built != asked) {
+            throw new ConfigurationMistake(
+                    property + " is " + (asked ? yes : no) + ", but it was " + (built ? yes : no)
+                            + " when the application was processed ahead of time, which fixed it.",
+                    "Give the build's process-aot step the same setting or profile, or start without"
+                            + " spring.aot.enabled.");
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package io.github.ratelimit.autoconfigure;
+
+import io.github.ratelimit.actuate.RedisHealth;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.util.ClassUtils;
+
+/** Keeps, for a native image, the resources that the starter reads and what it reaches by name in other libraries. */
+final class LibraryHints implements RuntimeHintsRegistrar {
+
+    /** Types whose presence turns a feature on. */
+    private static final List<String> LOOKED_FOR = List.of(
+            "io.github.resilience4j.circuitbreaker.CircuitBreaker",
+            "io.lettuce.core.RedisClient",
+            "org.eclipse.jetty.server.Server",
+            "org.springframework.data.redis.connection.RedisConnectionFactory",
+            "org.springframework.security.oauth2.core.ClaimAccessor",
+            "org.springframework.security.web.SecurityFilterChain",
+            "org.springframework.web.servlet.DispatcherServlet",
+            "org.springframework.web.util.pattern.PathPattern");
+
+    /** The way from the context to Jetty's server, and from a servlet request to Jetty's own, on each Spring Boot. */
+    private static final List<String> LEADING_TO_JETTY = List.of(
+            "org.eclipse.jetty.ee10.servlet.ServletApiRequest",
+            "org.eclipse.jetty.ee11.servlet.ServletApiRequest",
+            "org.springframework.boot.jetty.JettyWebServer",
+            "org.springframework.boot.web.embedded.jetty.JettyWebServer",
+            "org.springframework.boot.web.server.servlet.context.ServletWebServerApplicationContext",
+            "org.springframework.boot.web.servlet.context.ServletWebServerApplicationContext");
+
+    private static final String CAFFEINE = "com.github.benmanes.caffeine.cache.";
+
+    @Override
+    public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+        hints.resources()
+                .registerPattern("io/github/ratelimit/store/redis/*.lua")
+                .registerResourceBundle("inet.ipaddr.IPAddressResources");
+        ReflectionHints reflection = hints.reflection();
+        LOOKED_FOR.forEach(type -> reflection.registerTypeIfPresent(loader, type));
+        LEADING_TO_JETTY.forEach(
+                type -> reflection.registerTypeIfPresent(loader, type, MemberCategory.INVOKE_PUBLIC_METHODS));
+        reflection.registerTypeIfPresent(
+                loader, "org.springframework.web.filter.ForwardedHeaderFilter", type -> type.withField("removeOnly"));
+
+        // Caffeine generates a cache class and a node class for each set of features. These have a maximum size only.
+        reflection.registerTypeIfPresent(
+                loader,
+                CAFFEINE + "SSMS",
+                type -> type.withField("FACTORY").withMembers(MemberCategory.INVOKE_DECLARED_CONSTRUCTORS));
+        reflection.registerTypeIfPresent(loader, CAFFEINE + "PSMS", MemberCategory.INVOKE_DECLARED_CONSTRUCTORS);
+
+        RedisHealth.indicatorType(loader).ifPresent(indicator -> registerHealth(hints, indicator));
+    }
+
+    private static void registerHealth(RuntimeHints hints, Class<?> indicator) {
+        Class<?> health = ClassUtils.getMethod(indicator, "health").getReturnType();
+        Class<?> builder = ClassUtils.getMethod(health, "up").getReturnType();
+        hints.proxies().registerJdkProxy(indicator);
+        for (Class<?> type : List.of(indicator, health, builder)) {
+            hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
+        }
+    }
+}
