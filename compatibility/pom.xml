@@ -12,7 +12,7 @@
   <artifactId>compatibility</artifactId>
   <packaging>pom</packaging>
   <name>Rate Limit Compatibility</name>
-  <description>Runs the built starter in apps on other Spring Boot versions</description>
+  <description>Runs the built starter in apps on each supported Spring Boot</description>
 
   <dependencies>
     <dependency>
@@ -41,10 +41,75 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <!-- Each module depends on everything. Each run of its tests takes some of these off the class path. -->
+    <tomcat>org.apache.tomcat.embed:*,org.springframework.boot:spring-boot-tomcat</tomcat>
+    <jetty>org.eclipse.jetty*:*,org.springframework.boot:spring-boot-jetty</jetty>
+    <security>org.springframework.security:*,org.springframework.boot:spring-boot-security*</security>
+    <servlets>jakarta.servlet:*,org.springframework:spring-webmvc,org.springframework.boot:spring-boot-web*,org.springframework.boot:spring-boot-servlet</servlets>
+    <spring-web>org.springframework:spring-web,org.springframework.boot:spring-boot-http-converter</spring-web>
   </properties>
 
   <modules>
     <module>boot-3.5</module>
     <module>boot-4.0</module>
+    <module>boot-4.2</module>
   </modules>
+
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-surefire-plugin</artifactId>
+          <executions>
+            <execution>
+              <id>default-test</id>
+              <configuration>
+                <classpathDependencyExcludes>${first.without}</classpathDependencyExcludes>
+                <systemPropertyVariables>
+                  <stack>${first.stack}</stack>
+                </systemPropertyVariables>
+                <excludes combine.children="append">
+                  <exclude>**/NoWebServerTest.java</exclude>
+                  <exclude>**/VirtualThreadsTest.java</exclude>
+                </excludes>
+              </configuration>
+            </execution>
+            <execution>
+              <id>other-container</id>
+              <goals>
+                <goal>test</goal>
+              </goals>
+              <configuration>
+                <classpathDependencyExcludes>${second.without}</classpathDependencyExcludes>
+                <systemPropertyVariables>
+                  <stack>${second.stack}</stack>
+                </systemPropertyVariables>
+                <includes>
+                  <include>**/StarterTest.java</include>
+                  <include>**/DeploymentTest.java</include>
+                  <include>**/VirtualThreadsTest.java</include>
+                </includes>
+                <reportNameSuffix>other-container</reportNameSuffix>
+              </configuration>
+            </execution>
+            <execution>
+              <id>no-web-server</id>
+              <goals>
+                <goal>test</goal>
+              </goals>
+              <configuration>
+                <classpathDependencyExcludes>${tomcat},${jetty},${security},${servlets},${third.without}</classpathDependencyExcludes>
+                <systemPropertyVariables>
+                  <stack>${third.stack}</stack>
+                </systemPropertyVariables>
+                <includes>
+                  <include>**/NoWebServerTest.java</include>
+                </includes>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
 </project>

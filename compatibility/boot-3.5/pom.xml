@@ -11,12 +11,16 @@
 
   <artifactId>compatibility-boot-3.5</artifactId>
   <name>Rate Limit on Spring Boot 3.5</name>
-  <description>Tomcat, Spring Security and Redis</description>
+  <description>Tomcat with Spring Security and Redis, Jetty without Spring Security, and no web server</description>
 
   <dependencies>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-web</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jetty</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -34,6 +38,12 @@
 
   <properties>
     <spring-boot.version>3.5.16</spring-boot.version>
+    <first.stack>web tomcat security</first.stack>
+    <first.without>${jetty}</first.without>
+    <second.stack>web jetty</second.stack>
+    <second.without>${tomcat},${security}</second.without>
+    <third.stack></third.stack>
+    <third.without>${spring-web}</third.without>
   </properties>
 
   <build>

@@ -11,7 +11,7 @@
 
   <artifactId>compatibility-boot-4.0</artifactId>
   <name>Rate Limit on Spring Boot 4.0</name>
-  <description>Jetty, without Spring Security</description>
+  <description>Jetty without Spring Security, Tomcat with it, and no web server</description>
 
   <dependencies>
     <dependency>
@@ -28,6 +28,14 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-tomcat</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-security</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-webmvc-test</artifactId>
       <scope>test</scope>
     </dependency>
@@ -35,6 +43,12 @@
 
   <properties>
     <spring-boot.version>4.0.10</spring-boot.version>
+    <first.stack>web jetty</first.stack>
+    <first.without>${tomcat},${security}</first.without>
+    <second.stack>web tomcat security</second.stack>
+    <second.without>${jetty}</second.without>
+    <third.stack>web</third.stack>
+    <third.without>${servlets}</third.without>
   </properties>
 
   <build>

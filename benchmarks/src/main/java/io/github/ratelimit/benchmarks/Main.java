@@ -35,6 +35,7 @@ public final class Main {
         groups.put("redis", Main::redis);
         groups.put("overload", OverloadBenchmark::print);
         groups.put("client", ClientBenchmark::run);
+        groups.put("startup", Main::startup);
         if (!groups.keySet().containsAll(List.of(names))) {
             throw new IllegalArgumentException("The groups are " + groups.keySet());
         }
@@ -159,6 +160,34 @@ public final class Main {
         speeds.forEach((contender, speed) -> row(
                 "%s, %s | %,.0f | %.2f | %.1f",
                 work, contender, speed.perSecond(), speed.perSecond() / peer, speed.redisMicros()));
+    }
+
+    private static void startup() throws IOException, InterruptedException {
+        List<StartupBenchmark.Round> rounds = StartupBenchmark.run();
+        heading("start-up", "Actuator alone", "with the starter", "added", "middle half of the rounds");
+        startupRow("ms until ready", rounds, StartupBenchmark.Start::readyMillis);
+        startupRow("ms until the first answer", rounds, StartupBenchmark.Start::answeredMillis);
+        startupRow("classes loaded until ready", rounds, StartupBenchmark.Start::classes);
+    }
+
+    private static void startupRow(
+            String label, List<StartupBenchmark.Round> rounds, ToDoubleFunction<StartupBenchmark.Start> figure) {
+        List<Double> without = rounds.stream()
+                .map(round -> figure.applyAsDouble(round.without()))
+                .toList();
+        List<Double> with =
+                rounds.stream().map(round -> figure.applyAsDouble(round.with())).toList();
+        List<Double> added = IntStream.range(0, rounds.size())
+                .mapToObj(round -> with.get(round) - without.get(round))
+                .toList();
+        row(
+                "%s | %,.0f | %,.0f | %,.0f | %,.0f to %,.0f",
+                label,
+                quartile(without, 2),
+                quartile(with, 2),
+                quartile(added, 2),
+                quartile(added, 1),
+                quartile(added, 3));
     }
 
     private static double quartile(List<Double> values, int quarter) {

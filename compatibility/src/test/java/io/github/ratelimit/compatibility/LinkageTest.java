@@ -36,7 +36,8 @@ class LinkageTest {
 
     private static boolean isRequired(JavaClass type) {
         return type.getName()
-                        .matches("org\\.springframework\\.(boot|core|beans|context|aop|expression|web|http|util)\\..*")
+                        .matches(
+                                "org\\.springframework\\.(boot|aot|core|beans|context|aop|expression|web|http|util)\\..*")
                 && !type.getName().matches(".*\\.(health|redis)\\..*");
     }
 

@@ -35,8 +35,6 @@ import org.springframework.util.function.SingletonSupplier;
 @Conditional(OnRateLimitEnabled.class)
 final class EngineConfiguration {
 
-    private static final int MOST_WAITING_ON_VIRTUAL_THREADS = 10_000;
-
     @Bean
     RateLimitSettings rateLimitSettings(ConfigurableEnvironment environment) {
         return new RateLimitSettings(environment);
@@ -96,13 +94,7 @@ final class EngineConfiguration {
                 installer.directory(), installer.regions(), addresses, lookups(properties, installer, clock, context));
         Meters meters = availableMeters.getIfAvailable(() -> Meters.NONE);
         Engine engine = new Engine(
-                store,
-                clock,
-                clients,
-                addresses,
-                maxWaiting(properties, context.getEnvironment()),
-                meters,
-                context::publishEvent);
+                store, clock, clients, addresses, MaxWaiting.of(properties, context), meters, context::publishEvent);
         declarations.declareNew();
         installer.installAll(engine);
         meters.watch(engine);
@@ -126,21 +118,6 @@ final class EngineConfiguration {
                 properties.local().maxKeys(),
                 clock,
                 installer::inspect);
-    }
-
-    static int maxWaiting(RateLimitProperties properties, Environment environment) {
-        if (properties.maxWaiting() != null) {
-            return properties.maxWaiting();
-        }
-        if (Runtime.version().feature() >= 21
-                && environment.getProperty("spring.threads.virtual.enabled", Boolean.class, false)) {
-            return MOST_WAITING_ON_VIRTUAL_THREADS;
-        }
-        int workers = environment.getProperty(
-                "server.tomcat.threads.max",
-                Integer.class,
-                environment.getProperty("server.jetty.threads.max", Integer.class, 200));
-        return Math.max(1, workers / 4);
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -41,6 +41,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
                 .registerResourceBundle("inet.ipaddr.IPAddressResources");
         ReflectionHints reflection = hints.reflection();
         LOOKED_FOR.forEach(type -> reflection.registerTypeIfPresent(loader, type));
+        MaxWaiting.JETTY_FACTORIES.forEach(type -> reflection.registerTypeIfPresent(loader, type));
         LEADING_TO_JETTY.forEach(
                 type -> reflection.registerTypeIfPresent(loader, type, MemberCategory.INVOKE_PUBLIC_METHODS));
         reflection.registerTypeIfPresent(

@@ -13,9 +13,9 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.core.env.Environment;
 
 /** The gates and circuit breakers of a servlet application. */
 @Configuration(proxyBeanMethods = false)
@@ -27,7 +27,7 @@ final class OverloadConfiguration {
             Engine engine,
             RateLimitClock clock,
             ObjectProvider<OverloadMeters> meters,
-            Environment environment) {
+            ApplicationContext context) {
         RateLimitProperties properties = settings.properties();
         List<Policy> policies =
                 engine.limiters().values().stream().map(Limiter::policy).toList();
@@ -37,7 +37,7 @@ final class OverloadConfiguration {
                         properties.overload(),
                         properties.mode(),
                         policies,
-                        EngineConfiguration.maxWaiting(properties, environment),
+                        MaxWaiting.of(properties, context),
                         clock,
                         meters.getIfAvailable(() -> OverloadMeters.NONE)));
     }

@@ -29,7 +29,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param ipv6Prefix Leading bits of an IPv6 address that make one client.
  * @param apiKeyHeader Header that holds the API key.
  * @param maxWaiting Requests that may wait for a permit at once. Default: a quarter of the worker threads, or 10000 on
- *     virtual threads.
+ *     Tomcat's virtual threads.
  * @param clients Named clients and their plans.
  * @param clientCache How long an answer of the ClientResolver bean is kept.
  * @param regionHeader Header in which trusted proxies name the caller's country, such as CF-IPCountry.
