@@ -80,7 +80,7 @@
                 <goal>test</goal>
               </goals>
               <configuration>
-                <classpathDependencyExcludes>${second.without}</classpathDependencyExcludes>
+                <classpathDependencyExcludes>org.springdoc:*,${second.without}</classpathDependencyExcludes>
                 <systemPropertyVariables>
                   <stack>${second.stack}</stack>
                 </systemPropertyVariables>
@@ -98,7 +98,7 @@
                 <goal>test</goal>
               </goals>
               <configuration>
-                <classpathDependencyExcludes>${tomcat},${jetty},${security},${servlets},${third.without}</classpathDependencyExcludes>
+                <classpathDependencyExcludes>org.springdoc:*,${tomcat},${jetty},${security},${servlets},${third.without}</classpathDependencyExcludes>
                 <systemPropertyVariables>
                   <stack>${third.stack}</stack>
                 </systemPropertyVariables>

@@ -39,6 +39,11 @@
       <artifactId>spring-boot-webmvc-test</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springdoc</groupId>
+      <artifactId>springdoc-openapi-starter-webmvc-api</artifactId>
+      <version>3.0.3</version>
+    </dependency>
   </dependencies>
 
   <properties>

@@ -1,5 +1,5 @@
 spring.application.name: bookshop
-management.endpoints.web.exposure.include: health, metrics, prometheus
+management.endpoints.web.exposure.include: health, metrics, prometheus, ratelimits
 
 # Only the redis profile uses Redis, and the shop stays healthy without it.
 management.health.redis.enabled: false

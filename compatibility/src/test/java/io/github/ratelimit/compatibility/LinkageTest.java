@@ -24,7 +24,7 @@ class LinkageTest {
                 .<JavaCall<?>>flatMap(type -> type.getCodeUnitCallsFromSelf().stream())
                 .filter(call -> call.getTargetOwner()
                         .getName()
-                        .matches("(org\\.|jakarta\\.|io\\.micrometer\\.|io\\.lettuce\\.|com\\.github\\.benmanes\\.).*"))
+                        .matches("(org\\.|jakarta\\.|io\\.micrometer\\.|io\\.lettuce\\.|io\\.swagger\\.|com\\.github\\.benmanes\\.).*"))
                 .filter(call -> isRequired(call.getTargetOwner())
                         || ClassUtils.isPresent(call.getTargetOwner().getName(), null))
                 .toList();

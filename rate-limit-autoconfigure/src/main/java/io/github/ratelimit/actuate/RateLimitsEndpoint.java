@@ -216,7 +216,7 @@ public final class RateLimitsEndpoint {
         }
     }
 
-    private static WebEndpointResponse<Object> problem(int status, @Nullable String cause) {
+    static WebEndpointResponse<Object> problem(int status, @Nullable String cause) {
         return new WebEndpointResponse<>(
                 new Reports.Problem(LiveChanges.oneLine(cause).strip()), status);
     }

@@ -2,6 +2,7 @@ package io.github.ratelimit.autoconfigure;
 
 import io.github.ratelimit.actuate.LiveChanges;
 import io.github.ratelimit.actuate.RateLimitsEndpoint;
+import io.github.ratelimit.actuate.UnknownFields;
 import io.github.ratelimit.config.EndpointAccess;
 import io.github.ratelimit.config.RateLimitSettings;
 import io.github.ratelimit.engine.Engine;
@@ -43,6 +44,11 @@ final class EndpointConfiguration {
         @ConditionalOnAvailableEndpoint
         RateLimitsEndpoint rateLimitsEndpoint(Engine engine, LiveChanges changes, Environment environment) {
             return new RateLimitsEndpoint(engine, changes, EndpointAccess.allowsWrites(environment));
+        }
+
+        @Bean
+        UnknownFields rateLimitUnknownFields() {
+            return new UnknownFields();
         }
     }
 }

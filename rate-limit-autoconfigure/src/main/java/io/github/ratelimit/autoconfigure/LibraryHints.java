@@ -47,12 +47,17 @@ final class LibraryHints implements RuntimeHintsRegistrar {
         reflection.registerTypeIfPresent(
                 loader, "org.springframework.web.filter.ForwardedHeaderFilter", type -> type.withField("removeOnly"));
 
-        // Caffeine generates a cache class and a node class for each set of features. These have a maximum size only.
-        reflection.registerTypeIfPresent(
-                loader,
-                CAFFEINE + "SSMS",
-                type -> type.withField("FACTORY").withMembers(MemberCategory.INVOKE_DECLARED_CONSTRUCTORS));
-        reflection.registerTypeIfPresent(loader, CAFFEINE + "PSMS", MemberCategory.INVOKE_DECLARED_CONSTRUCTORS);
+        // Caffeine generates a cache class and a node class for each set of features: here a maximum size, or weak
+        // keys.
+        for (String cache : List.of("SSMS", "WS")) {
+            reflection.registerTypeIfPresent(
+                    loader,
+                    CAFFEINE + cache,
+                    type -> type.withField("FACTORY").withMembers(MemberCategory.INVOKE_DECLARED_CONSTRUCTORS));
+        }
+        for (String node : List.of("PSMS", "FS")) {
+            reflection.registerTypeIfPresent(loader, CAFFEINE + node, MemberCategory.INVOKE_DECLARED_CONSTRUCTORS);
+        }
 
         RedisHealth.indicatorType(loader).ifPresent(indicator -> registerHealth(hints, indicator));
     }

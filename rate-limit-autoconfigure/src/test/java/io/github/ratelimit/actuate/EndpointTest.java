@@ -258,7 +258,11 @@ class EndpointTest {
             /web | {'limit':''} | It is empty
             /web | {'limit':'${db.password}'} | takes no placeholder
             /web | {'mode':'shadw'} | Did you mean 'shadow'
-            /web | {'limt':'5/hour'} | nothing to change
+            /web | {} | nothing to change
+            /web | {'limt':'5/hour'} | Did you mean 'limit'
+            /api | {'plna':'pro','limit':'5/hour'} | takes no 'plna'. Did you mean 'plan'
+            /web | {'limit':'5/hour','algorithm':'fixed-window'} | takes no 'algorithm'
+            /api/reset | {'key':'x','include-quota':true} | Did you mean 'includeQuota'
             /web | {'burst':'many'} | not a whole number
             /api | {'plan':'gold','limit':'5/hour'} | It has [pro]
             /api | {'plan':'pro','mode':'shadow'} | whole policy

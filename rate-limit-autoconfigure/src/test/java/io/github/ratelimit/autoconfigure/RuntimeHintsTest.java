@@ -120,9 +120,13 @@ class RuntimeHintsTest {
                                 .filter(call -> call.getTargetOwner().isEquivalentTo(Caffeine.class))
                                 .map(call -> call.getName()))
                 .as("another feature needs other generated classes")
-                .containsOnly("newBuilder", "maximumSize", "executor", "build");
+                .containsOnly("newBuilder", "maximumSize", "weakKeys", "executor", "build");
 
-        Object cache = Caffeine.newBuilder().maximumSize(1).build().asMap();
+        assertCanBeMade(Caffeine.newBuilder().maximumSize(1).build().asMap());
+        assertCanBeMade(Caffeine.newBuilder().weakKeys().build().asMap());
+    }
+
+    private void assertCanBeMade(Object cache) {
         Object nodes = ReflectionTestUtils.getField(cache, "nodeFactory");
         assertThat(reflection().onFieldAccess(cache.getClass(), "FACTORY")).accepts(hints);
         assertThat(Stream.of(cache, nodes)

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.Socket;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -221,15 +220,18 @@ class OverloadTest {
             throws InterruptedException {
         start("rate-limit.policies.api: { paths: /**, target-latency: 100ms }");
         for (long millis : List.of(10L, 10L, 10L, 10L, 10L, 10L, 2_000L)) {
-            List<CompletableFuture<Reply>> replies = new ArrayList<>(app.sendMany(24, path));
-            Eventually.holds(() -> assertThat(shop.pending.size()
-                            + replies.stream().filter(CompletableFuture::isDone).count())
-                    .isEqualTo(24));
+            // They leave in the order in which they came. One that both came and left alone would pass for a slow
+            // route.
+            for (int waiting = 1; waiting <= 24; waiting++) {
+                int expected = waiting;
+                var unusedReply = app.send("GET", path, "");
+                Eventually.holds(() -> assertThat(shop.pending).hasSize(expected));
+            }
             app.clock.advance(Duration.ofMillis(millis));
             while (!shop.pending.isEmpty()) {
                 shop.pending.take().run();
+                Eventually.holds(() -> assertThat(gauge("overload.active")).isEqualTo(shop.pending.size()));
             }
-            Eventually.holds(() -> assertThat(gauge("overload.active")).isZero());
             app.clock.advance(Duration.ofSeconds(1));
             app.get("/status/200");
             Eventually.holds(() -> assertThat(gauge("overload.active")).isZero());
