@@ -95,6 +95,7 @@ class InterceptorTest {
     }
 
     @Test
+    @SuppressWarnings("removal") // Spring Boot 4.2 deprecates RestTemplate, which apps still use.
     void restTemplateRepeatsARefusedCallAfterRetryAfter() {
         RestTemplate template = new RestTemplate();
         template.setInterceptors(interceptors);

@@ -22,9 +22,11 @@ class LinkageTest {
                 .importPackages("io.github.ratelimit");
         List<JavaCall<?>> calls = starter.stream()
                 .<JavaCall<?>>flatMap(type -> type.getCodeUnitCallsFromSelf().stream())
-                .filter(call -> call.getTargetOwner()
-                        .getName()
-                        .matches("(org\\.|jakarta\\.|io\\.micrometer\\.|io\\.lettuce\\.|io\\.swagger\\.|com\\.github\\.benmanes\\.).*"))
+                .filter(
+                        call -> call.getTargetOwner()
+                                .getName()
+                                .matches(
+                                        "(org\\.|jakarta\\.|io\\.micrometer\\.|io\\.lettuce\\.|io\\.swagger\\.|com\\.github\\.benmanes\\.).*"))
                 .filter(call -> isRequired(call.getTargetOwner())
                         || ClassUtils.isPresent(call.getTargetOwner().getName(), null))
                 .toList();
