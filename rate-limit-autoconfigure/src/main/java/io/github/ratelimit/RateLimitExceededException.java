@@ -29,7 +29,7 @@ public class RateLimitExceededException extends RuntimeException {
         this.violatedPolicies = List.copyOf(violatedPolicies);
     }
 
-    /** Returns the HTTP status: 429; 403 for a client on the {@code blocked} plan; 503 under {@code on-store-failure: deny}. */
+    /** Returns the HTTP status: 429; 403 for a client on the {@code blocked} plan; 503 for a request that is shed, or under {@code on-store-failure: deny}. */
     public int status() {
         return status;
     }

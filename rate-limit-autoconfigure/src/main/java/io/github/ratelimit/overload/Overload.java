@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class Overload implements AutoCloseable {
 
     /** The name of the node's gate in meters and responses. No policy can have it. */
-    public static final String NODE = "(node)";
+    static final String NODE = "(node)";
 
     private static final System.Logger LOG = System.getLogger(Overload.class.getName());
 

@@ -74,6 +74,8 @@ class ClientResolverTest {
     void aClientsOwnLimitsBeatItsPlans() {
         database.answers = identity -> Client.named("acme").withPlan("pro").withLimit("api", "7/minute");
         assertThat(limits("k")).containsExactly(7L, 1_000_000L);
+        database.answers = identity -> Client.named("globex").withPlan("pro").withQuota("api", "9/month");
+        assertThat(limits("other")).containsExactly(500_000L, 9L);
     }
 
     @Test

@@ -93,7 +93,7 @@ public final class Peaks {
         return Arrays.stream(clients).boxed().toList();
     }
 
-    public static int binOf(int peak) {
+    static int binOf(int peak) {
         return Integer.SIZE - Integer.numberOfLeadingZeros(peak - 1);
     }
 }
