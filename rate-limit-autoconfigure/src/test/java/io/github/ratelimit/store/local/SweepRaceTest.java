@@ -6,47 +6,74 @@ import io.github.ratelimit.policy.Limit;
 import io.github.ratelimit.policy.Micros;
 import io.github.ratelimit.store.Allowance;
 import io.github.ratelimit.store.StoreContract;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import org.jetbrains.lincheck.Lincheck;
+import java.util.List;
+import org.jetbrains.kotlinx.lincheck.Actor;
+import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
+import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
+import org.jetbrains.lincheck.datastructures.Operation;
 import org.junit.jupiter.api.Test;
 
-/** Lincheck tries the interleavings of a sweep with the decisions on the very tally that it is about to drop. */
-class SweepRaceTest {
+/** Lincheck tries the interleavings on a tally that has just expired. Each must end as some serial order would. */
+public class SweepRaceTest {
 
     private static final Key KEY = new Key("ip", "203.0.113.9");
+    private static final Limit LIMIT = StoreContract.limit(Algorithm.SLIDING_LOG, "1/minute");
+
+    private final Locks locks = new Locks();
+    private final Room room = new Room(10);
+    private final Table table = new Table(LIMIT, room);
+    private long now = Micros.HOUR;
+    private final Allowance allowance =
+            new LocalAllowance(() -> now * 1_000, locks, new Blocks(room), new Limit[] {LIMIT}, new Table[] {table});
+
+    public SweepRaceTest() {
+        request();
+        now += Micros.MINUTE;
+    }
+
+    @Operation
+    public final boolean request() {
+        return allowance.reserve(KEY, 1, 0).allowed();
+    }
+
+    @Operation
+    public void sweep() {
+        table.sweep(locks, now);
+    }
+
+    @Operation
+    public long held() {
+        return room.held();
+    }
 
     @Test
-    void aSweepThatRacesDecisionsLosesNoCharge() {
-        Limit limit = StoreContract.limit(Algorithm.SLIDING_LOG, "1/minute");
-        Locks locks = new Locks();
-        Lincheck.runConcurrentTest(400, () -> {
-            AtomicLong now = new AtomicLong(Micros.HOUR);
-            Room room = new Room(10);
-            Table table = new Table(limit, room);
-            Allowance allowance = new LocalAllowance(
-                    () -> now.get() * 1_000, locks, new Blocks(room), new Limit[] {limit}, new Table[] {table});
-            allowance.reserve(KEY, 1, 0);
-            now.addAndGet(Micros.MINUTE);
+    void aSweepThatRacesADecisionLosesNoCharge() throws NoSuchMethodException {
+        race("sweep", "request");
+    }
 
-            AtomicInteger allowed = new AtomicInteger();
-            Runnable request =
-                    () -> allowed.addAndGet(allowance.reserve(KEY, 1, 0).allowed() ? 1 : 0);
-            Thread sweeper = new Thread(() -> table.sweep(locks, now.get()));
-            Thread caller = new Thread(request);
-            sweeper.start();
-            caller.start();
-            request.run();
-            try {
-                sweeper.join();
-                caller.join();
-            } catch (InterruptedException e) {
-                throw new IllegalStateException(e);
-            }
-            request.run();
-            if (allowed.get() != 1 || room.held() != 1) {
-                throw new AssertionError(allowed + " allowed, " + room.held() + " held");
-            }
-        });
+    @Test
+    void twoDecisionsThatRaceGetOnePermit() throws NoSuchMethodException {
+        race("request", "request");
+    }
+
+    private static void race(String one, String other) throws NoSuchMethodException {
+        ExecutionScenario scenario = new ExecutionScenario(
+                List.of(),
+                List.of(List.of(call(one)), List.of(call(other))),
+                List.of(call("request"), call("held")),
+                null);
+        new ModelCheckingOptions()
+                // By default the walk over a map's empty bins passes for a spin, and the sweep always yields before it
+                // drops.
+                .loopIterationsBeforeThreadSwitch(100)
+                .loopBound(500)
+                .iterations(0)
+                .invocationsPerIteration(500)
+                .addCustomScenario(scenario)
+                .check(SweepRaceTest.class);
+    }
+
+    private static Actor call(String operation) throws NoSuchMethodException {
+        return new Actor(SweepRaceTest.class.getMethod(operation), List.of());
     }
 }
