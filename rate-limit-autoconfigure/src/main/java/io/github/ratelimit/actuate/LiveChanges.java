@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,7 @@ public final class LiveChanges implements AutoCloseable {
     static final System.Logger LOG = System.getLogger("io.github.ratelimit.changes");
 
     private static final long LOOK_EVERY_MILLIS = 2_000;
+    private static final int ATTEMPTS = 20;
 
     /** The store did not confirm a change. */
     static final class NotStored extends RuntimeException {
@@ -69,41 +71,42 @@ public final class LiveChanges implements AutoCloseable {
 
     /** Adds to a policy's changes, or throws {@link ConfigurationMistake} or {@link NotStored}. */
     synchronized void change(String policy, Map<String, String> changes) {
-        refreshToWrite();
-        Map<String, String> all = sheet.of(policy);
-        all.putAll(changes);
-        Policy unused = settings.policy(policy, all, checks);
-        write(sheet.with(policy, all));
+        write(current -> {
+            Map<String, String> all = current.of(policy);
+            all.putAll(changes);
+            Policy unused = settings.policy(policy, all, checks);
+            return current.with(policy, all);
+        });
     }
 
     /** Drops a policy's changes and returns them, or throws {@link NotStored}. The policy need not exist any more. */
     synchronized Map<String, String> undo(String policy) {
-        refreshToWrite();
-        Map<String, String> undone = sheet.of(policy);
-        write(sheet.with(policy, Map.of()));
-        return undone;
+        return write(current -> current.with(policy, Map.of())).of(policy);
     }
 
     /** Drops all changes. For a test's fresh start. */
     public synchronized void undoAll() {
-        write(ChangeSheet.EMPTY);
+        write(current -> ChangeSheet.EMPTY);
     }
 
-    private void refreshToWrite() {
+    /** Edits the sheet, anew if another node's write came in between, and returns it as it was before. */
+    private ChangeSheet write(UnaryOperator<ChangeSheet> edit) {
         if (!refresh()) {
             throw new NotStored("Redis does not answer, so nothing was changed.");
         }
-    }
-
-    private void write(ChangeSheet next) {
-        String stored = shared == null ? next.text : shared.replace(sheet.text, next.text);
-        if (stored == null) {
-            throw new NotStored("Redis did not confirm the change. Read the policy to see whether it arrived.");
+        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+            ChangeSheet before = sheet;
+            ChangeSheet next = edit.apply(before);
+            String stored = shared == null ? next.text : shared.replace(before.text, next.text);
+            if (stored == null) {
+                throw new NotStored("Redis did not confirm the change. Read the policy to see whether it arrived.");
+            }
+            apply(stored);
+            if (stored.equals(next.text)) {
+                return before;
+            }
         }
-        apply(stored);
-        if (!stored.equals(next.text)) {
-            throw new NotStored("Another change came in between, so this one was not made.");
-        }
+        throw new NotStored("Other changes kept coming in between, so this one was not made.");
     }
 
     /** Returns false if the store does not answer. What is in force then stays so. */

@@ -64,7 +64,7 @@ public final class RateLimitsEndpoint {
     public WebEndpointResponse<Object> policy(@Selector String policy, @Nullable String key, @Nullable String kind) {
         return answer(
                 policy,
-                limiter -> key == null ? reports.policy(limiter) : Reports.standing(subject(limiter, key, kind)));
+                limiter -> key == null ? reports.policy(limiter) : reports.standing(subject(limiter, key, kind)));
     }
 
     /** Changes a policy's mode or limits, or the limits of one of its plans or regions. */
@@ -154,15 +154,17 @@ public final class RateLimitsEndpoint {
                     "Use 'block' or 'reset'.");
             Subject subject = subject(limiter, requireNonNullElse(key, ""), kind);
             if (action.equals("block")) {
+                require(includeQuota == null, "includeQuota", "A block resets nothing.", "Leave it out.");
                 Duration length = parse("duration", requireNonNullElse(duration, ""), Duration.class);
                 subject.block(length);
                 log(caller, "blocked " + subject.key() + " for " + length, policy);
             } else {
+                require(duration == null, "duration", "A reset does not last.", "Leave it out, or use 'block'.");
                 boolean quotaToo = includeQuota != null && parse("includeQuota", includeQuota, Boolean.class);
                 subject.reset(quotaToo);
                 log(caller, "reset " + subject.key() + (quotaToo ? " and its quota" : ""), policy);
             }
-            return Reports.standing(subject);
+            return reports.standing(subject);
         }));
     }
 

@@ -53,7 +53,8 @@ final class Reports {
             @Nullable String client,
             String plan,
             @Nullable String blockedUntil,
-            List<UsageReport> usage)
+            List<UsageReport> usage,
+            @Nullable Boolean thisNodeOnly)
             implements OperationResponseBody {}
 
     record UsageReport(String name, long limit, long used, String resetsAt) {}
@@ -135,7 +136,7 @@ final class Reports {
                 text(refused.last()));
     }
 
-    static StandingReport standing(Subject subject) {
+    StandingReport standing(Subject subject) {
         Instant blockedUntil = subject.blockedUntil();
         return new StandingReport(
                 subject.key().kind(),
@@ -146,7 +147,8 @@ final class Reports {
                 subject.usage().stream()
                         .map(usage ->
                                 new UsageReport(usage.name(), usage.limit(), usage.used(), text(usage.resetsAt())))
-                        .toList());
+                        .toList(),
+                engine.store().isUp() ? null : true);
     }
 
     private static String text(Instant time) {

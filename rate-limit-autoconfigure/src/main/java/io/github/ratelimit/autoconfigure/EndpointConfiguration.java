@@ -2,7 +2,7 @@ package io.github.ratelimit.autoconfigure;
 
 import io.github.ratelimit.actuate.LiveChanges;
 import io.github.ratelimit.actuate.RateLimitsEndpoint;
-import io.github.ratelimit.actuate.UnknownFields;
+import io.github.ratelimit.actuate.StrayFields;
 import io.github.ratelimit.config.EndpointAccess;
 import io.github.ratelimit.config.RateLimitSettings;
 import io.github.ratelimit.engine.Engine;
@@ -47,8 +47,8 @@ final class EndpointConfiguration {
         }
 
         @Bean
-        UnknownFields rateLimitUnknownFields() {
-            return new UnknownFields();
+        StrayFields rateLimitStrayFields() {
+            return new StrayFields();
         }
     }
 }

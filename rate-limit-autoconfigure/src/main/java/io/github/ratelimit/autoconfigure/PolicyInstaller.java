@@ -95,7 +95,7 @@ final class PolicyInstaller {
                         resolvers.contains(part.name()),
                         "key",
                         "There is no KeyResolver bean named '" + part.name() + "'.",
-                        Names.suggest(part.name(), resolvers) + "Otherwise declare such a bean.");
+                        Names.suggestOr(part.name(), resolvers, "Declare such a bean."));
             }
         }
     }

@@ -3,6 +3,7 @@ package io.github.ratelimit.engine;
 import static io.github.ratelimit.policy.InvalidSettingException.require;
 
 import io.github.ratelimit.Usage;
+import io.github.ratelimit.policy.Addresses;
 import io.github.ratelimit.policy.Key;
 import io.github.ratelimit.policy.KeyPart;
 import io.github.ratelimit.policy.KeySpec;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +54,7 @@ public final class Subject {
         List<Subject> listed = mostRefused(limiter).stream()
                 .map(Refused::subject)
                 .filter(subject ->
-                        subject.key.shown().equals(text) && (kind == null || kind.equalsIgnoreCase(subject.key.kind())))
+                        subject.key.isShownAs(text) && (kind == null || kind.equalsIgnoreCase(subject.key.kind())))
                 .toList();
         require(listed.size() < 2, "key", "It stands for several keys.", "Add its 'kind', or give the key itself.");
         if (!listed.isEmpty()) {
@@ -63,9 +65,13 @@ public final class Subject {
                 "key",
                 "This node has not lately refused a key with that fingerprint.",
                 "Ask the node that lists it, or give the key itself.");
-        KeySpec spec = KeyPart.IP.kind().equalsIgnoreCase(kind)
-                ? KeySpec.IP
-                : limiter.policy().key();
+        KeySpec own = limiter.policy().key();
+        require(
+                !own.isGlobal() || text.isEmpty(),
+                "key",
+                "The policy counts everyone together.",
+                "Leave 'key' out to mean everyone, or use a policy that counts each client.");
+        KeySpec spec = KeyPart.IP.kind().equalsIgnoreCase(kind) && !own.isShared() ? KeySpec.IP : own;
         Key key = spec.named(text, limiter.engine.addresses);
         require(
                 kind == null || kind.equalsIgnoreCase(key.kind()),
@@ -73,10 +79,13 @@ public final class Subject {
                 "The policy has no such kind of key.",
                 "Leave it out, or use 'ip' for callers without a key.");
         checkCountable(limiter, spec, key);
+        checkUnmistakable(limiter, text, kind, key);
         return new Subject(limiter, key, limiter.engine.clients.match(spec, text));
     }
 
+    /** Code may pass any text to a policy without paths, but a range is meant as addresses anywhere. */
     private static void checkCountable(Limiter limiter, KeySpec spec, Key key) {
+        Addresses addresses = limiter.engine.addresses;
         boolean onlyRequests = !limiter.policy().paths().isEmpty();
         require(
                 !onlyRequests || spec.parts().size() == 1,
@@ -84,15 +93,34 @@ public final class Subject {
                 "The policy counts by a combination, which has no text of its own.",
                 "Give its fingerprint from 'mostRefused'.");
         require(
-                !onlyRequests || !spec.is(KeyPart.Source.IP) || limiter.engine.addresses.isKey(key.text()),
+                !spec.is(KeyPart.Source.IP)
+                        || addresses.isKey(key.text())
+                        || !(onlyRequests || addresses.isAddressOrRange(key.text())),
                 "key",
                 "The policy counts by address, and this is none.",
-                "Give one address, such as 203.0.113.9.");
+                "Give one address, such as 203.0.113.9. An IPv6 address stands for its whole 'ipv6-prefix'.");
+    }
+
+    /** Refuses text that is far more likely another kind of name for a caller than a key of this policy. */
+    private static void checkUnmistakable(Limiter limiter, String text, @Nullable String kind, Key key) {
+        Clients clients = limiter.engine.clients;
         require(
-                !key.isCredential() || !limiter.engine.clients.listsName(key.text()),
+                kind != null
+                        || key.kind().equals(KeyPart.IP.kind())
+                        || !limiter.engine.addresses.isAddressOrRange(text),
+                "key",
+                "That is an address, and the policy counts by " + key.kind() + ".",
+                "Add the 'kind': 'ip' for callers from there who have no key, or '" + key.kind() + "'.");
+        require(
+                !key.isCredential() || !clients.listsName(text.toLowerCase(Locale.ROOT)),
                 "key",
                 "That is a client's name, and the policy counts by " + key.kind() + ".",
                 "Give the fingerprint from 'mostRefused', or the key itself.");
+        require(
+                !key.isHarmless() || !clients.listsApiKey(text),
+                "key",
+                "That is an API key, and the policy counts by " + key.kind() + ".",
+                "Give what 'mostRefused' shows.");
     }
 
     public Key key() {

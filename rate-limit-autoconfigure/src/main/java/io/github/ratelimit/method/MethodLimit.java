@@ -47,8 +47,7 @@ final class MethodLimit {
             throw new InvalidSettingException(
                     "",
                     "There is no policy '" + use.policy() + "' with a limit.",
-                    Names.suggest(use.policy(), others) + "Otherwise set " + section
-                            + ".limit, or give the annotation a rate.");
+                    Names.suggestOr(use.policy(), others, "Set " + section + ".limit, or give the annotation a rate."));
         }
         require(
                 method.handler() || policy.count() == null,

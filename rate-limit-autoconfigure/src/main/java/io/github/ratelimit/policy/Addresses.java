@@ -52,7 +52,15 @@ public final class Addresses {
 
     /** Returns whether the text is what some address is counted by. */
     public boolean isKey(String text) {
-        Address address = parse(text.replaceFirst("/[0-9]+$", ""));
+        Address address = withoutPrefix(text);
         return address != null && address.key().equals(text);
+    }
+
+    public boolean isAddressOrRange(String text) {
+        return withoutPrefix(text) != null;
+    }
+
+    private @Nullable Address withoutPrefix(String text) {
+        return parse(text.replaceFirst("/[0-9]+$", ""));
     }
 }

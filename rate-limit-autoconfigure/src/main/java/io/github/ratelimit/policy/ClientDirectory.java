@@ -77,8 +77,7 @@ public final class ClientDirectory {
                 throw new InvalidSettingException(
                         "clients." + client.name() + ".plan",
                         "No policy has the plan '" + plan + "'.",
-                        Names.suggest(plan, known)
-                                + "Otherwise give it at least one setting under a policy's 'plans'.");
+                        Names.suggestOr(plan, known, "Give it at least one setting under a policy's 'plans'."));
             }
         }
     }

@@ -25,7 +25,7 @@ public final class Key {
 
     private static final Set<String> HARMLESS = Set.of("ip", "user", "client", "endpoint", "global");
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}]");
-    private static final Pattern FINGERPRINT = Pattern.compile("sha256:[0-9a-f]{8}");
+    private static final String FINGERPRINT = "sha256:";
     private static final int LONGEST_SHOWN = 64;
 
     private final String kind;
@@ -104,17 +104,26 @@ public final class Key {
         return start.equals(text) ? text : start + " " + fingerprint(hash);
     }
 
-    /** Returns whether the text is, or ends in, what {@link #shown} puts in place of a key. */
-    public static boolean hasFingerprint(String text) {
-        return FINGERPRINT.matcher(text.substring(text.lastIndexOf(' ') + 1)).matches();
+    /** Returns whether the text is what {@link #shown} gives. A fingerprint may be in capitals, or its digits alone. */
+    public boolean isShownAs(String typed) {
+        String shown = shown();
+        return isHarmless()
+                ? shown.equals(typed)
+                : shown.equalsIgnoreCase(typed) || shown.equalsIgnoreCase(FINGERPRINT + typed);
     }
 
-    private boolean isHarmless() {
+    /** Returns whether the text is meant as, or ends in, what {@link #shown} puts in place of a key. */
+    public static boolean hasFingerprint(String text) {
+        return text.regionMatches(true, text.lastIndexOf(' ') + 1, FINGERPRINT, 0, FINGERPRINT.length());
+    }
+
+    /** Returns whether this kind of key may be shown as it is. */
+    public boolean isHarmless() {
         return HARMLESS.contains(kind) || kind.startsWith("claim:");
     }
 
     private static String fingerprint(String hash) {
-        return "sha256:" + hash.substring(0, 8);
+        return FINGERPRINT + hash.substring(0, 8);
     }
 
     private String textHash() {

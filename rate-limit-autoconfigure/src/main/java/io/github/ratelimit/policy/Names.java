@@ -47,6 +47,14 @@ public final class Names {
                 .orElse("");
     }
 
+    /** Returns the fix, behind a {@link #suggest suggestion} if there is one. The fix starts with a capital. */
+    public static String suggestOr(String typed, Collection<String> candidates, String fix) {
+        String nearest = suggest(typed, candidates);
+        return nearest.isEmpty()
+                ? fix
+                : nearest + "Otherwise " + Character.toLowerCase(fix.charAt(0)) + fix.substring(1);
+    }
+
     /** Counts the letters to add or drop. A swap of neighbours costs no more than a wrong letter. */
     private static int distance(String one, String other) {
         int[][] common = new int[one.length() + 1][other.length() + 1];

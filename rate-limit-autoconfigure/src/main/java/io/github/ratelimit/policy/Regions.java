@@ -42,8 +42,7 @@ public final class Regions {
                     names.contains(region),
                     "regions." + region,
                     "There is no region '" + region + "'.",
-                    Names.suggest(region, names) + "Otherwise list its countries under rate-limit.regions." + region
-                            + ".");
+                    Names.suggestOr(region, names, "List its countries under rate-limit.regions." + region + "."));
         }
     }
 }

@@ -17,6 +17,11 @@ public interface Store extends AutoCloseable {
         return open(policy, limits);
     }
 
+    /** Returns false while a shared store is out of reach, and this node decides by what it knows itself. */
+    default boolean isUp() {
+        return true;
+    }
+
     /** Returns whether {@link Allowance#refusedLately} is ever true here. */
     default boolean remembersRefusals() {
         return false;

@@ -45,6 +45,7 @@ class EndpointTest {
                 pair: { paths: /open/pair, key: [ip, "header:X-Team"], limit: 1/hour }
                 trial: { paths: /open/trial, limit: 1/hour, mode: shadow }
                 export: { limit: 20/hour }
+                everyone: { paths: /open/all, key: global, limit: 1/hour }
             """;
 
     private static final String EXPOSED = "management.endpoints.web.exposure.include: '*'\n";
@@ -114,7 +115,13 @@ class EndpointTest {
                     .containsAllEntriesOf(Map.of("allowed", 4, "refused", 5));
             assertThat(all(overview, "$.policies.*.stage"))
                     .containsExactly(
-                            "before-auth", "before-auth", "after-auth", "before-auth", "before-auth", "in-code");
+                            "before-auth",
+                            "before-auth",
+                            "after-auth",
+                            "before-auth",
+                            "before-auth",
+                            "in-code",
+                            "before-auth");
             assertThat(all(overview, "$.policies.api.limits[*].description"))
                     .containsExactly("Limit of 1 per hour", "Quota of 100 per month");
             assertThat(all(overview, "$.policies.api.plans.pro[*].burst")).containsExactly(3);
@@ -199,7 +206,8 @@ class EndpointTest {
             assertThat(app.get("/open/api", acme).header("Retry-After")).isEqualTo("172800");
             assertThat(read(app, "/api?key=s3cret-of-acme").<String>read("$.blockedUntil"))
                     .isNotEmpty();
-            done(app, "/api/reset", "{" + key + "}");
+            done(app, "/api/reset", "{" + key.replace("sha256:", "") + "}");
+            assertThat(read(app, "/api?key=s3cret-of-acme").jsonString()).doesNotContain("blockedUntil");
             assertThat(app.used("api", "s3cret-of-acme")).containsExactly(0L, 3L);
             done(app, "/api/reset", "{" + key + ",'includeQuota':true}");
             assertThat(app.used("api", "s3cret-of-acme")).containsExactly(0L, 0L);
@@ -277,6 +285,18 @@ class EndpointTest {
             /web/block | {'key':'127.0.0.1','kind':'user','duration':'1h'} | no such kind
             /api/block | {'key':'acme','duration':'1h'} | a client's name
             /api/block | {'key':'sha256:00000000','duration':'1h'} | not lately refused
+            /api/block | {'key':'Acme','duration':'1h'} | a client's name
+            /api/block | {'key':'SHA256:0000000','duration':'1h'} | not lately refused
+            /api/block | {'key':'203.0.113.9','duration':'1h'} | That is an address
+            /account/block | {'key':'s3cret-of-acme','duration':'1h'} | That is an API key
+            /export/block | {'key':'s3cret-of-acme','duration':'1h'} | That is an API key
+            /export/block | {'key':'203.0.113.0/24','duration':'1h'} | this is none
+            /everyone/block | {'key':'203.0.113.9','duration':'1h'} | everyone together
+            /everyone/block | {'key':'203.0.113.9','kind':'ip','duration':'1h'} | everyone together
+            /api | {'policy':'web','limit':'0/hour'} | names another 'policy'
+            /web/reset | {'key':'127.0.0.1','action':'block','duration':'1h'} | names another 'action'
+            /web/reset | {'key':'127.0.0.1','duration':'1h'} | does not last
+            /web/block | {'key':'127.0.0.1','duration':'1h','includeQuota':true} | resets nothing
             /pair/block | {'key':'red','duration':'1h'} | combination
             /trial/block | {'key':'127.0.0.1','duration':'1h'} | no effect
             """.lines().map(line -> line.split(" \\| ", -1)).forEach(row -> {

@@ -96,6 +96,7 @@ class SettingsTest {
             limit: 1/s, key: [global, ip]                       | api.key         | cannot be combined
             limit: 1/s, key: '#id'                              | api.key         | only in an annotation
             limit: 1/s, key: 'bean:tenant'                      | api.key         | no KeyResolver bean named 'tenant'
+            limit: 1/s, key: 'bean:tenant'                      | api.key         | Declare such a bean
             limit: 1/s, key: 'path:id', paths: /a/**            | api.key         | no variable 'id'
             limit: 1/s, key: user, stage: before-auth           | api.stage       | no user
             limit: 1/s, paths: '/a/**/b/**'                     | api.paths       | not a path pattern

@@ -99,7 +99,7 @@ public final class RedisStore implements Store {
         return new RedisText(dispatcher, layout.liveChanges(), supervisor.patience);
     }
 
-    /** Returns whether decisions go to Redis. */
+    @Override
     public boolean isUp() {
         return dispatcher.isUp();
     }

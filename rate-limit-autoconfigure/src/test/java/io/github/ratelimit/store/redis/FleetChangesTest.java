@@ -8,6 +8,7 @@ import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.Reply;
 import io.github.ratelimit.testing.TestApp;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -127,7 +128,25 @@ class FleetChangesTest {
             Reply refused = write(admin, "", "{'limit':'9/hour'}");
             assertThat(refused.status()).isEqualTo(503);
             assertThat(refused.body()).contains("nothing was changed");
+            assertThat(write(admin, "/block", "{'key':'key','duration':'1h'}").body())
+                    .contains("\"thisNodeOnly\":true");
             assertThat(limit(admin)).isEqualTo(5);
+        }
+    }
+
+    @Test
+    void writesThatRaceOnTwoNodesAreAllMade() {
+        try (TestApp one = admin();
+                TestApp other = admin()) {
+            for (int round = 1; round <= 30; round++) {
+                String limit = "{'limit':'" + round + "/hour'}";
+                CompletableFuture<Reply> racing = CompletableFuture.supplyAsync(() -> write(one, "", limit));
+                assertThat(write(other, "", "{'concurrency':'" + round + "'}").status())
+                        .isEqualTo(200);
+                assertThat(racing.join().status()).isEqualTo(200);
+                assertThat(redis.<String>ask(jedis -> jedis.get(CHANGES)))
+                        .contains("limit=" + round + "/", "concurrency=" + round);
+            }
         }
     }
 }
