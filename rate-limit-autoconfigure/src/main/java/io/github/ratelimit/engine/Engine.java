@@ -51,7 +51,8 @@ public final class Engine implements AutoCloseable {
     public synchronized void define(Policy policy) {
         Map<String, Limiter> changed = new LinkedHashMap<>(limiters);
         Limiter old = changed.get(policy.name());
-        changed.put(policy.name(), new Limiter(this, policy, old == null ? new MostRefused() : old.mostRefused));
+        // Code names a policy by a literal, which then matches without a comparison of its text.
+changed.put(policy.name().intern(), new Limiter(this, policy, old == null ? new MostRefused() : old.mostRefused));
         limiters = changed;
     }
 
