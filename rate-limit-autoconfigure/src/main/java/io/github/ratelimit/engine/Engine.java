@@ -52,7 +52,8 @@ public final class Engine implements AutoCloseable {
         Map<String, Limiter> changed = new LinkedHashMap<>(limiters);
         Limiter old = changed.get(policy.name());
         // Code names a policy by a literal, which then matches without a comparison of its text.
-changed.put(policy.name().intern(), new Limiter(this, policy, old == null ? new MostRefused() : old.mostRefused));
+        changed.put(
+                policy.name().intern(), new Limiter(this, policy, old == null ? new MostRefused() : old.mostRefused));
         limiters = changed;
     }
 
