@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Splits bytes into lines of printable text. Control characters, byte-order marks and bytes that are not UTF-8 are
+ * Splits bytes into lines of printable text. Control characters, colour codes, byte-order marks and bytes that are not UTF-8 are
  * dropped here, so no later step meets them. Unlike a {@code BufferedReader} it holds a bounded line, even through the
  * gigabytes of zeros that rotation by truncating can leave.
  */
@@ -17,7 +17,8 @@ final class Lines {
     /** Servers refuse requests far shorter than this. */
     static final int LONGEST = 64 * 1024;
 
-    private static final Pattern STRAY = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}\\uFFFD]");
+    private static final byte ESCAPE = 0x1B;
+    private static final Pattern STRAY = Pattern.compile("\\e\\[[0-9;]*[mK]|[\\p{C}\\p{Zl}\\p{Zp}\\uFFFD]");
     private static final Pattern SPACE = Pattern.compile("\\p{Zs}");
 
     private final InputStream in;
@@ -76,9 +77,9 @@ final class Lines {
             afterReturn = special == '\r';
             return !restOfPair;
         }
-        if ((special < 0 || special == '\t') && length <= LONGEST) {
+        if ((special < 0 || special == '\t' || special == ESCAPE) && length <= LONGEST) {
             line[length++] = special == '\t' ? (byte) ' ' : special;
-            ascii &= special > 0;
+            ascii &= special == '\t';
         }
         return false;
     }

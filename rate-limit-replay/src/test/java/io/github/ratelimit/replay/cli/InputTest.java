@@ -50,6 +50,7 @@ class InputTest {
                 variant("a virtual host first", CLEAN.replaceAll("(?m)^2", "shop.example.com:443 2")),
                 variant("a container's tag first", CLEAN.replaceAll("(?m)^2", "web-1  | 2")),
                 variant("a user with a space", CLEAN.replace("- -", "- Ann [admin] Lee")),
+                variant("colour codes", CLEAN.replaceFirst(A, "\u001B[01;31m\u001B[K" + A + "\u001B[m")),
                 variant("no size", CLEAN.replace(" 512", " -")),
                 variant("whole URLs", CLEAN.replace("GET /", "GET http://ann:pw@example.com/")),
                 Arguments.argumentSet(
