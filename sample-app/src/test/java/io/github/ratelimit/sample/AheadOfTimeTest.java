@@ -12,8 +12,6 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,6 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.SpringApplicationAotProcessor;
@@ -35,14 +34,20 @@ class AheadOfTimeTest {
     private static final Pattern PORT = Pattern.compile("(?s)started on port (\\d+).*Started BookshopApplication");
 
     private final HttpClient http = HttpClient.newHttpClient();
-    private final List<Process> processes = new ArrayList<>();
 
     @TempDir
     Path directory;
 
+    private Programs programs;
+
+    @BeforeEach
+    void prepare() {
+        programs = new Programs(directory, Duration.ofMinutes(2));
+    }
+
     @AfterEach
     void stop() {
-        processes.forEach(process -> process.destroyForcibly().onExit().join());
+        programs.close();
     }
 
     @Test
@@ -104,22 +109,10 @@ class AheadOfTimeTest {
     }
 
     private Process java(String... arguments) throws IOException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                classPath()));
-        command.addAll(List.of(arguments));
-        Process process = new ProcessBuilder(command)
-                .directory(directory.toFile())
-                .redirectErrorStream(true)
-                .redirectOutput(directory.resolve("log").toFile())
-                .start();
-        processes.add(process);
-        return process;
+        return programs.startJava("java", classPath(), arguments);
     }
 
     private String log() throws IOException {
-        return Files.readString(directory.resolve("log"));
+        return programs.log("java");
     }
 }

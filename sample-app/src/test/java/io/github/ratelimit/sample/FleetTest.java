@@ -1,25 +1,21 @@
 package io.github.ratelimit.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -29,36 +25,29 @@ class FleetTest {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
-    private final List<Process> processes = new ArrayList<>();
-
     @TempDir
-    Path logs;
+    Path directory;
+
+    private Programs programs;
+
+    @BeforeEach
+    void prepare() {
+        programs = new Programs(directory, Duration.ofMinutes(2));
+    }
 
     @AfterEach
     void stop() {
-        processes.forEach(process -> process.destroyForcibly().onExit().join());
+        programs.close();
     }
 
     @Test
     void ofAThousandRacingRequestsExactlyTheLimitPasses() throws IOException {
-        int redisPort = freePort();
-        Process redis = start(
-                redisPort,
-                System.getenv().getOrDefault("REDIS_SERVER", "redis-server"),
-                "--bind",
-                "127.0.0.1",
-                "--port",
-                "" + redisPort,
-                "--save",
-                "");
-        awaitLine(redisPort, "Ready to accept connections");
-        List<Integer> ports = List.of(freePort(), freePort());
+        int redisPort = Programs.freePort();
+        Process redis = programs.startRedis(redisPort);
+        List<Integer> ports = List.of(Programs.freePort(), Programs.freePort());
         for (int port : ports) {
-            start(
-                    port,
-                    Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                    "-XX:TieredStopAtLevel=1",
-                    "-cp",
+            programs.startJava(
+                    "node-" + port,
                     System.getProperty("java.class.path"),
                     BookshopApplication.class.getName(),
                     "--spring.profiles.active=redis",
@@ -70,7 +59,7 @@ class FleetTest {
                     "--rate-limit.redis.timeout=5s",
                     "--rate-limit.policies.hello.limit=50/hour");
         }
-        ports.forEach(port -> awaitLine(port, "Started BookshopApplication"));
+        ports.forEach(port -> programs.awaitLine("node-" + port, "Started BookshopApplication"));
 
         Map<Integer, Long> statuses =
                 IntStream.range(0, 1_000).mapToObj(i -> get(ports.get(i % 2), "/api/hello")).toList().stream()
@@ -79,7 +68,7 @@ class FleetTest {
 
         redis.destroyForcibly().onExit().join();
         for (int port : ports) {
-            awaitLine(port, "Redis failed");
+            programs.awaitLine("node-" + port, "Redis failed");
             assertThat(get(port, "/api/hello").join())
                     .as("a spent client, without Redis")
                     .isEqualTo(429);
@@ -88,33 +77,11 @@ class FleetTest {
         }
     }
 
-    private Process start(int port, String... command) throws IOException {
-        Process process = new ProcessBuilder(command)
-                .directory(logs.toFile())
-                .redirectErrorStream(true)
-                .redirectOutput(logs.resolve(port + ".log").toFile())
-                .start();
-        processes.add(process);
-        return process;
-    }
-
-    private void awaitLine(int port, String text) {
-        await().atMost(Duration.ofMinutes(2))
-                .untilAsserted(() -> assertThat(Files.readString(logs.resolve(port + ".log")))
-                        .contains(text));
-    }
-
     private static CompletableFuture<Integer> get(int port, String path) {
         return HTTP.sendAsync(
                         HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
                                 .build(),
                         HttpResponse.BodyHandlers.discarding())
                 .thenApply(HttpResponse::statusCode);
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        }
     }
 }

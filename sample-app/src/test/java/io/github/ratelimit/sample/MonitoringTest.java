@@ -17,6 +17,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.SpringApplication;
@@ -40,6 +42,18 @@ class MonitoringTest {
 
     private int port;
 
+    private Programs programs;
+
+    @BeforeEach
+    void prepare() {
+        programs = new Programs(directory, Duration.ofMinutes(1));
+    }
+
+    @AfterEach
+    void stop() {
+        programs.close();
+    }
+
     @Test
     void theRulesAreValidAndPassTheirUnitTests() throws Exception {
         promtool("check", "rules", "--lint-fatal", RULES.toString());
@@ -55,32 +69,24 @@ class MonitoringTest {
     }
 
     private void promtool(String... arguments) throws Exception {
-        int exit = Programs.start(directory, "promtool", arguments).waitFor();
-        assertThat(exit)
-                .as(Files.readString(Programs.log(directory, "promtool")))
-                .isZero();
+        int exit = programs.start("promtool", arguments).waitFor();
+        assertThat(exit).as(programs.log("promtool")).isZero();
     }
 
     @Test
     void everyRuleAndEveryQueryHasDataOnABadDay() throws IOException {
         int redisPort = Programs.freePort();
-        Process redis = Programs.start(
-                directory, "redis-server", "--bind", "127.0.0.1", "--port", "" + redisPort, "--save", "");
-        try {
-            Programs.awaitLine(directory, "redis-server", "Ready to accept connections");
-            try (ConfigurableApplicationContext app = startBookshop(redisPort);
-                    Prometheus prometheus = new Prometheus(directory, RULES, port)) {
-                Programs.awaitLine(directory, "prometheus", "Server is ready");
-                checkAQuietStart(prometheus);
+        Process redis = programs.startRedis(redisPort);
+        try (ConfigurableApplicationContext app = startBookshop(redisPort)) {
+            Prometheus prometheus = new Prometheus(programs, directory, RULES, port);
+            programs.awaitLine("prometheus", "Server is ready");
+            checkAQuietStart(prometheus);
 
-                haveABadDay(prometheus, redis);
+            haveABadDay(prometheus, redis);
 
-                checkRules(prometheus);
-                checkPanels(prometheus);
-                checkVariables(prometheus);
-            }
-        } finally {
-            redis.destroyForcibly().onExit().join();
+            checkRules(prometheus);
+            checkPanels(prometheus);
+            checkVariables(prometheus);
         }
     }
 

@@ -9,12 +9,11 @@ import org.springframework.web.client.RestClient;
 import tools.jackson.databind.JsonNode;
 
 /** A real Prometheus that scrapes one app five times a second, with the project's alert rules. */
-final class Prometheus implements AutoCloseable {
+final class Prometheus {
 
-    private final Process process;
     private final RestClient api;
 
-    Prometheus(Path directory, Path rules, int appPort) throws IOException {
+    Prometheus(Programs programs, Path directory, Path rules, int appPort) throws IOException {
         int port = Programs.freePort();
         Files.writeString(directory.resolve("prometheus.yml"), """
                 global: { scrape_interval: 200ms, evaluation_interval: 200ms }
@@ -24,8 +23,7 @@ final class Prometheus implements AutoCloseable {
                     metrics_path: /actuator/prometheus
                     static_configs: [{ targets: ['127.0.0.1:%d'] }]
                 """.formatted(rules, appPort));
-        process = Programs.start(
-                directory,
+        programs.start(
                 "prometheus",
                 "--config.file=prometheus.yml",
                 "--storage.tsdb.path=data",
@@ -65,10 +63,5 @@ final class Prometheus implements AutoCloseable {
     /** Returns the alert rules, each with its {@code name}, {@code query} and {@code state}. */
     List<JsonNode> rules() {
         return get("/rules").requiredAt("/groups/0/rules").valueStream().toList();
-    }
-
-    @Override
-    public void close() {
-        process.destroyForcibly().onExit().join();
     }
 }
