@@ -1,10 +1,7 @@
 package io.github.ratelimit.benchmarks;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.github.ratelimit.RateLimiter;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
@@ -65,21 +62,8 @@ final class MemoryBenchmark {
 
     /** Each measurement runs in a process of its own, where no other's state is being swept. */
     static double inOwnProcess(String... arguments) throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(List.of(
-                ProcessHandle.current().info().command().orElseThrow(),
-                "-Xmx2g",
-                "-cp",
-                System.getProperty("java.class.path"),
-                MemoryBenchmark.class.getName()));
-        command.addAll(List.of(arguments));
-        Process process = new ProcessBuilder(command)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
-        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-        if (process.waitFor() != 0) {
-            throw new IllegalStateException(output);
-        }
-        return Double.parseDouble(output);
+        List<String> options = List.of("-Xmx2g", "-cp", System.getProperty("java.class.path"));
+        return Double.parseDouble(Apps.inOwnProcess(options, MemoryBenchmark.class, arguments));
     }
 
     public static void main(String[] arguments) {

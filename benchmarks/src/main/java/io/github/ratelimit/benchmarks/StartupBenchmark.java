@@ -1,7 +1,6 @@
 package io.github.ratelimit.benchmarks;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.ratelimit.RateLimited;
 import java.io.File;
@@ -63,18 +62,8 @@ public final class StartupBenchmark {
     }
 
     private static Start inOwnProcess(boolean limited) throws IOException, InterruptedException {
-        Process app = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-cp",
-                        classPath(limited),
-                        StartupBenchmark.class.getName(),
-                        String.valueOf(limited))
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
-        String output = new String(app.getInputStream().readAllBytes(), UTF_8);
-        if (app.waitFor() != 0) {
-            throw new IllegalStateException(output);
-        }
+        String output =
+                Apps.inOwnProcess(List.of("-cp", classPath(limited)), StartupBenchmark.class, String.valueOf(limited));
         double[] figures = output.lines().mapToDouble(Double::parseDouble).toArray();
         return new Start(figures[0], figures[1], figures[2]);
     }

@@ -1,6 +1,5 @@
 package io.github.ratelimit.compatibility;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ratelimit.RateLimitContext;
@@ -10,7 +9,6 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
-import java.util.Base64;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Value;
@@ -70,7 +68,7 @@ class StarterTest {
         HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
                 .header("Origin", ORIGIN)
                 .header("X-Forwarded-For", forwardedFor)
-                .header("Authorization", "Basic " + Base64.getEncoder().encodeToString("user:secret".getBytes(UTF_8)))
+                .header("Authorization", RunningApp.basic("secret"))
                 .build();
         return HttpClient.newHttpClient()
                 .sendAsync(request, HttpResponse.BodyHandlers.ofString())
