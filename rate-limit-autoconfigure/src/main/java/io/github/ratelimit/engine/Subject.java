@@ -92,10 +92,9 @@ public final class Subject {
                 "key",
                 "The policy counts by a combination, which has no text of its own.",
                 "Give its fingerprint from 'mostRefused'.");
+        boolean meantAsAddress = spec.is(KeyPart.Source.IP) && (onlyRequests || addresses.isAddressOrRange(key.text()));
         require(
-                !spec.is(KeyPart.Source.IP)
-                        || addresses.isKey(key.text())
-                        || !(onlyRequests || addresses.isAddressOrRange(key.text())),
+                !meantAsAddress || addresses.isKey(key.text()),
                 "key",
                 "The policy counts by address, and this is none.",
                 "Give one address, such as 203.0.113.9. An IPv6 address stands for its whole 'ipv6-prefix'.");
