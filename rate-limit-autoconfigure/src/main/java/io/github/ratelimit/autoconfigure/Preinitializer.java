@@ -12,7 +12,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.MapPropertySource;
 
 /**
- * Nearly all that the starter adds to start-up is class loading. This makes and drops one of each costly thing on Spring
+ * Much of what the starter adds to start-up is class loading. This makes and drops one of each costly thing on Spring
  * Boot's background thread, while the main thread still reads configuration classes. Spring Boot 3.5 never loads it.
  */
 final class Preinitializer implements BackgroundPreinitializer {
