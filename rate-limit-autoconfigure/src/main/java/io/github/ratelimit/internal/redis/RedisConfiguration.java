@@ -12,6 +12,7 @@ import io.github.ratelimit.internal.setup.StoreFactory;
 import io.github.ratelimit.internal.store.MemoryBudget;
 import io.github.ratelimit.internal.store.Store;
 import io.github.ratelimit.internal.store.shared.SharedStore;
+import io.github.ratelimit.internal.store.shared.StoreOptions;
 import io.github.ratelimit.internal.support.Meters;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -73,11 +74,11 @@ public final class RedisConfiguration {
         static Store store(
                 RateLimitSettings settings, RateLimitClock clock, ApplicationContext context, Meters meters) {
             RateLimitProperties.Redis redis = settings.properties().redis();
-            MemoryBudget budget = settings.check("local", context.getBean(MemoryBudget.class)::withRedis);
+            MemoryBudget budget = settings.check("local", context.getBean(MemoryBudget.class)::forSharedStore);
             String namespace = settings.check("store", () -> namespace(redis, context.getEnvironment()));
             Store store = RedisRemote.openStore(
                     settings.check("store", () -> connectionFactory(context)),
-                    new RedisOptions(namespace, redis.secret(), redis.timeout(), clock instanceof SystemClock),
+                    new StoreOptions(namespace, redis.secret(), redis.timeout(), clock instanceof SystemClock),
                     clock,
                     budget,
                     meters);

@@ -10,6 +10,7 @@ import io.github.ratelimit.internal.store.shared.Remote;
 import io.github.ratelimit.internal.store.shared.SharedStore;
 import io.github.ratelimit.internal.store.shared.StateKey;
 import io.github.ratelimit.internal.store.shared.StoreClock;
+import io.github.ratelimit.internal.store.shared.StoreOptions;
 import io.github.ratelimit.internal.support.Meters;
 import java.time.Duration;
 import java.util.concurrent.CompletionException;
@@ -29,22 +30,22 @@ public final class RedisRemote implements Remote {
     /** Null until the first connection has shown it. */
     private @Nullable Boolean sharded;
 
-    private RedisRemote(RedisConnectionFactory factory, RedisOptions options) {
+    private RedisRemote(RedisConnectionFactory factory, StoreOptions options) {
         this.factory = factory;
         this.layout = new KeyLayout(options.namespace(), options.secret());
-        this.redisTime = options.redisTime();
+        this.redisTime = options.serverTime();
     }
 
     /** Returns a store in Redis, which starts in an outage if it cannot connect. */
     public static SharedStore openStore(
             RedisConnectionFactory factory,
-            RedisOptions options,
+            StoreOptions options,
             RateLimitClock nodeClock,
             MemoryBudget budget,
             Meters meters) {
         return new SharedStore(
                 new RedisRemote(factory, options),
-                new StoreClock(nodeClock, options.redisTime()),
+                new StoreClock(nodeClock, options.serverTime()),
                 options.timeout(),
                 budget,
                 meters);
@@ -66,8 +67,8 @@ public final class RedisRemote implements Remote {
     }
 
     @Override
-    public StateKey probe(int shard) {
-        return layout.probe(shard);
+    public StateKey internalState(String name, int shard) {
+        return layout.internal(name, shard);
     }
 
     @Override
@@ -91,9 +92,7 @@ public final class RedisRemote implements Remote {
 
     /** Some hosts put a Cluster behind one address. */
     private boolean refusesMixedShards(ScriptRunner runner, Duration timeout) {
-        byte[][] mixed = {
-            layout.probe(0).name().getBytes(UTF_8), layout.probe(1).name().getBytes(UTF_8)
-        };
+        byte[][] mixed = {probe(0).name().getBytes(UTF_8), probe(1).name().getBytes(UTF_8)};
         try {
             runner.run(Script.NOTHING, true, mixed, new byte[0])
                     .toCompletableFuture()

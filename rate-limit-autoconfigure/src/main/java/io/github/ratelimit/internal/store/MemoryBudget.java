@@ -26,7 +26,7 @@ public final class MemoryBudget {
     private static final Shares IN_MEMORY = new Shares(30, 30, 30, 0, 0, 160);
 
     /** In an outage a client's quota is both counted and owed, and others' may be owed without being counted. */
-    private static final Shares WITH_REDIS = new Shares(15, 15, 40, 15, 5, 600);
+    private static final Shares WITH_SHARED_STORE = new Shares(15, 15, 40, 15, 5, 600);
 
     private final @Nullable Long maxMemory;
     private final @Nullable Integer maxKeys;
@@ -63,8 +63,8 @@ public final class MemoryBudget {
     }
 
     /** Returns the same budget, divided for a node whose counts are in Redis except during an outage. */
-    public MemoryBudget withRedis() {
-        return new MemoryBudget(maxMemory, maxKeys, maxQuotaKeys, WITH_REDIS);
+    public MemoryBudget forSharedStore() {
+        return new MemoryBudget(maxMemory, maxKeys, maxQuotaKeys, WITH_SHARED_STORE);
     }
 
     private static void requireToFit(String setting, int keys, int fitting) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.store.MemoryBudget;
+import io.github.ratelimit.internal.store.shared.StoreOptions;
 import io.github.ratelimit.internal.support.Meters;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.TestAllowance;
@@ -51,16 +52,16 @@ final class Nodes implements AutoCloseable {
     }
 
     TestStore start(RateLimitClock clock, Duration timeout) {
-        return start(clock, new RedisOptions("shop", null, timeout, false));
+        return start(clock, new StoreOptions("shop", null, timeout, false));
     }
 
     /** Starts a store in a namespace that nothing has used. */
     TestStore startAlone(RateLimitClock clock) {
-        return awaitUp(start(clock, new RedisOptions("app-" + stores.size() + "-" + hashCode(), null, PATIENT, false)));
+        return awaitUp(start(clock, new StoreOptions("app-" + stores.size() + "-" + hashCode(), null, PATIENT, false)));
     }
 
-    TestStore start(RateLimitClock clock, RedisOptions options) {
-        MemoryBudget budget = MemoryBudget.of(null, 10_000, 10_000).withRedis();
+    TestStore start(RateLimitClock clock, StoreOptions options) {
+        MemoryBudget budget = MemoryBudget.of(null, 10_000, 10_000).forSharedStore();
         TestStore store = new TestStore(RedisRemote.openStore(factory, options, clock, budget, new Meters() {
             @Override
             public LongConsumer timer(String name, String description) {

@@ -14,6 +14,7 @@ import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.policy.Quota;
 import io.github.ratelimit.internal.policy.Rate;
 import io.github.ratelimit.internal.store.StoreContract;
+import io.github.ratelimit.internal.store.shared.StoreOptions;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.Receipt;
 import io.github.ratelimit.testing.TestAllowance;
@@ -67,7 +68,7 @@ class RedisStoreTest extends StoreContract {
     }
 
     private TestStore onRedisTime() {
-        return nodes.start(clock, new RedisOptions("shop", null, Nodes.PATIENT, true));
+        return nodes.start(clock, new StoreOptions("shop", null, Nodes.PATIENT, true));
     }
 
     @Test
@@ -92,7 +93,7 @@ class RedisStoreTest extends StoreContract {
         restricted.setPassword("pass");
         restricted.setDatabase(3);
         try (Nodes others = new Nodes(Driver.LETTUCE, restricted)) {
-            TestAllowance allowance = others.start(clock, new RedisOptions("shop", null, Nodes.PATIENT, true))
+            TestAllowance allowance = others.start(clock, new StoreOptions("shop", null, Nodes.PATIENT, true))
                     .open("p", List.of(limit(SLIDING_LOG, "2/hour")));
             assertThat(allowance.reserve(KEY, 1, 0).time()).isEqualTo(Micros.now(clock));
             assertThat(passed(allowance, 3)).isEqualTo(1);
@@ -148,10 +149,10 @@ class RedisStoreTest extends StoreContract {
 
     @Test
     void namespacesAndSecretsKeepCountsApart() {
-        for (RedisOptions options : List.of(
-                new RedisOptions("shop", null, Nodes.PATIENT, false),
-                new RedisOptions("shop", "pepper", Nodes.PATIENT, false),
-                new RedisOptions("Shop {eu}:ü", null, Nodes.PATIENT, false))) {
+        for (StoreOptions options : List.of(
+                new StoreOptions("shop", null, Nodes.PATIENT, false),
+                new StoreOptions("shop", "pepper", Nodes.PATIENT, false),
+                new StoreOptions("Shop {eu}:ü", null, Nodes.PATIENT, false))) {
             try (TestStore node = nodes.start(clock, options)) {
                 assertThat(passed(node.open("p", List.of(limit(SLIDING_LOG, "1/hour"))), 2))
                         .isEqualTo(1);

@@ -16,12 +16,12 @@ final class OfflineStatus extends LimitStatus {
     final @Nullable LocalCharge local;
 
     /** Null if the claim's quota is not noted, to be added on the server later. */
-    final OwedQuota.@Nullable Entry owed;
+    final OwedUse.@Nullable Entry owed;
 
     private final boolean approximate;
 
     /** Copies the status that the local store gave. */
-    OfflineStatus(LocalCharge local, int index, OwedQuota.Entry owed) {
+    OfflineStatus(LocalCharge local, int index, OwedUse.Entry owed) {
         super(local.claim().status(index).limit());
         LimitStatus status = local.claim().status(index);
         this.local = local;
@@ -33,7 +33,7 @@ final class OfflineStatus extends LimitStatus {
     }
 
     /** Creates the status on a limit whose count nobody knows. It refuses nothing, and callers are not told of it. */
-    OfflineStatus(Limit limit, OwedQuota.@Nullable Entry owed) {
+    OfflineStatus(Limit limit, OwedUse.@Nullable Entry owed) {
         super(limit.unenforced());
         this.local = null;
         this.owed = owed;

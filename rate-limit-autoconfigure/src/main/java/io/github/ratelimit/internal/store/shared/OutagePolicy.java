@@ -22,14 +22,14 @@ final class OutagePolicy {
 
     private final StoreClock clock;
     private final RecentAnswers recent;
-    private final OwedQuota owed;
+    private final OwedUse owed;
     private final MemoryBudget budget;
     private final StoreMeters meters;
     private volatile @Nullable LocalFallback fallback;
     private long lastSeenDown;
     private long earlierOverflows;
 
-    OutagePolicy(StoreClock clock, RecentAnswers recent, OwedQuota owed, MemoryBudget budget, StoreMeters meters) {
+    OutagePolicy(StoreClock clock, RecentAnswers recent, OwedUse owed, MemoryBudget budget, StoreMeters meters) {
         this.clock = clock;
         this.recent = recent;
         this.owed = owed;

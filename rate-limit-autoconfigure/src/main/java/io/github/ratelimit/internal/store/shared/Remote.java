@@ -14,8 +14,17 @@ public interface Remote {
 
     StateKey stateOf(String name, Key key);
 
-    /** Returns a state that no client has, with which to test a shard. */
-    StateKey probe(int shard);
+    /**
+     * Returns a state that no client has, and that is the same on nodes whose secrets differ.
+     *
+     * @param name up to 64 ASCII letters, digits, hyphens, underscores and slashes
+     */
+    StateKey internalState(String name, int shard);
+
+    /** Returns a state with which to test a shard. */
+    default StateKey probe(int shard) {
+        return internalState("probe", shard);
+    }
 
     /** Returns whether the application has stopped or paused its client, which is no outage. */
     boolean isPaused();

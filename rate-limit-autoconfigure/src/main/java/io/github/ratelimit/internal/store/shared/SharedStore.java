@@ -25,7 +25,7 @@ public final class SharedStore implements Store {
     private final StoreClock clock;
     private final HeldPlaces places = new HeldPlaces();
     private final RecentAnswers recent;
-    private final OwedQuota owed;
+    private final OwedUse owed;
     private final OutagePolicy outage;
     private final Dispatcher dispatcher;
     private final Decisions decisions;
@@ -39,7 +39,7 @@ public final class SharedStore implements Store {
      * Connects to the server, or starts in an outage if that fails.
      *
      * @param timeout how long the server may be silent
-     * @param budget as divided {@linkplain MemoryBudget#withRedis for a shared store}
+     * @param budget as divided {@linkplain MemoryBudget#forSharedStore for a shared store}
      */
     public SharedStore(Remote remote, StoreClock clock, Duration timeout, MemoryBudget budget, Meters registry) {
         StoreMeters meters = new StoreMeters(remote.name(), registry);
@@ -47,7 +47,7 @@ public final class SharedStore implements Store {
         this.clock = clock;
         this.recent = new RecentAnswers(clock, budget.answerBytes());
         this.mostDeferred = budget.deferredCalls();
-        this.owed = new OwedQuota(remote.name(), budget.maxQuotaKeys());
+        this.owed = new OwedUse(remote.name(), budget.maxQuotaKeys());
         this.outage = new OutagePolicy(clock, recent, owed, budget, meters);
         this.dispatcher = new Dispatcher(remote, clock, places, recent, meters, timeout);
         this.decisions = new Decisions(remote, dispatcher, recent, outage, meters);

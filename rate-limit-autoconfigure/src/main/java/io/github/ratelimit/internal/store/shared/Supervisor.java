@@ -27,7 +27,7 @@ final class Supervisor implements AutoCloseable {
     private final Remote remote;
     private final StoreClock clock;
     private final Dispatcher dispatcher;
-    private final OwedQuota owed;
+    private final OwedUse owed;
     private final HeldPlaces places;
     private final Duration timeout;
     private final CountDownLatch firstAttempt = new CountDownLatch(1);
@@ -37,12 +37,7 @@ final class Supervisor implements AutoCloseable {
     private long nextAttemptNanos = System.nanoTime();
 
     Supervisor(
-            Remote remote,
-            StoreClock clock,
-            Dispatcher dispatcher,
-            OwedQuota owed,
-            HeldPlaces places,
-            Duration timeout) {
+            Remote remote, StoreClock clock, Dispatcher dispatcher, OwedUse owed, HeldPlaces places, Duration timeout) {
         this.remote = remote;
         this.clock = clock;
         this.dispatcher = dispatcher;
@@ -129,7 +124,7 @@ final class Supervisor implements AutoCloseable {
     /** Adds the quota that was used without the server, in portions, so that no decision queues behind all of it. */
     private boolean catchUp() {
         for (long left = owed.size(); left > 0; left -= CATCH_UP_AT_ONCE) {
-            owed.take(CATCH_UP_AT_ONCE).forEach(dispatcher::post);
+            owed.take(CATCH_UP_AT_ONCE, shard -> true).forEach(dispatcher::post);
             if (!deliversBacklog()) {
                 return false;
             }

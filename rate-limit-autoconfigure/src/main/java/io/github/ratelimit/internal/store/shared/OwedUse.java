@@ -15,10 +15,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Quota that was used while the server was away, summed by client and period until it can be added there. */
-final class OwedQuota {
+final class OwedUse {
 
     /** Stands for one charge. It says how many quotas this node had reset by then. */
     record Entry(long resetsBefore) {}
@@ -43,7 +44,7 @@ final class OwedQuota {
     private final long maxKeys;
     private long sweptAt;
 
-    OwedQuota(String server, long maxKeys) {
+    OwedUse(String server, long maxKeys) {
         this.server = server;
         this.maxKeys = maxKeys;
     }
@@ -120,10 +121,13 @@ final class OwedQuota {
         return requireNonNullElse(lastReset.getIfPresent(state), 0L) > charge.resetsBefore();
     }
 
-    /** Removes the debts of so many clients, and returns the operations that pay them. */
-    List<Operation> take(int clients) {
+    /** Removes the debts of up to so many clients on those shards, and returns the operations that pay them. */
+    List<Operation> take(int clients, IntPredicate shards) {
         List<Operation> payments = new ArrayList<>();
-        for (StateKey state : debts.keySet().stream().limit(clients).toList()) {
+        for (StateKey state : debts.keySet().stream()
+                .filter(each -> shards.test(each.shard()))
+                .limit(clients)
+                .toList()) {
             for (Debt debt : Objects.requireNonNullElse(debts.remove(state), List.<Debt>of())) {
                 payments.add(new Operation.CatchUp(state, debt.quota(), debt.permits(), debt.end(), debt.chargedAt()));
             }
