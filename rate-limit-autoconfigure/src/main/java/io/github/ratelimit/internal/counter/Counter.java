@@ -52,6 +52,11 @@ public abstract class Counter extends Digest {
     /** Adds permits that are used after {@code delay}, and returns the token by which to refund them. */
     public abstract long take(Limit limit, long now, long delay, long permits);
 
+    /** Adds permits that were used at an earlier {@code time}, unless they have expired. A bucket drains them from now on. */
+    public void takeInPast(Limit limit, long now, long time, long permits) {
+        take(limit, now, 0, permits);
+    }
+
     /** Gives back as much of a charge as has not expired. */
     public abstract void refund(Limit limit, long now, long refundToken, long permits);
 

@@ -131,6 +131,31 @@ final class LogCounter extends Counter {
         return time;
     }
 
+    @Override
+    public void takeInPast(Limit limit, long now, long time, long permits) {
+        long added = Exact.countable(used, permits);
+        if (added == 0 || time <= now - limit.period()) {
+            return;
+        }
+        if (used == 0) {
+            newestTime = time;
+        }
+        if (time >= newestTime || !makeRoomBefore(newestTime)) {
+            take(limit, time, 0, added);
+            return;
+        }
+        int slot = to;
+        while (slot > from && older[slot - 2] > time) {
+            slot -= 2;
+        }
+        System.arraycopy(older, slot, older, slot + 2, to - slot);
+        older[slot] = time;
+        older[slot + 1] = added;
+        to += 2;
+        used += added;
+        noteOldest();
+    }
+
     private static boolean gathers(Limit limit, long age) {
         return limit.count() > EXACT_UP_TO && age < limit.period() / 100;
     }

@@ -47,6 +47,15 @@ final class SlidingWindowCounter extends Counter {
     }
 
     @Override
+    public void takeInPast(Limit limit, long now, long time, long permits) {
+        if (limit.windowEnd(time) == end) {
+            take(limit, now, 0, permits);
+        } else if (limit.windowEnd(time) == end - limit.period()) {
+            previous += Exact.countable(previous, permits);
+        }
+    }
+
+    @Override
     public void refund(Limit limit, long now, long refundToken, long permits) {
         if (refundToken == end) {
             current = Math.max(0, current - permits);

@@ -43,6 +43,13 @@ public class WindowCounter extends Counter {
     }
 
     @Override
+    public final void takeInPast(Limit limit, long now, long time, long permits) {
+        if (limit.windowEnd(time) == end) {
+            take(limit, now, 0, permits);
+        }
+    }
+
+    @Override
     public final void refund(Limit limit, long now, long refundToken, long permits) {
         if (refundToken == end) {
             set(end, Math.max(0, used - permits));

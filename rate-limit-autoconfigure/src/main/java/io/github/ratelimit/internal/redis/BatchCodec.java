@@ -121,9 +121,13 @@ final class BatchCodec {
                         adjust.charge().counts().get(i).refundToken());
             }
         } else if (operation instanceof Operation.CatchUp catchUp) {
-            // A reset's stamp is its time, so the time just before the charge serves as the charge's stamp.
-            put(out.put(CATCH_UP), catchUp.chargedAtMicros() - 1, 0);
-            put(out, catchUp.permits(), catchUp.periodEndMicros());
+            put(out.put(CATCH_UP), catchUp.resetStamp(), 0);
+            for (int i = 0; i < catchUp.changes().size(); i++) {
+                put(
+                        out,
+                        catchUp.changes().get(i),
+                        catchUp.refundToken(catchUp.limits().get(i)));
+            }
         } else if (operation instanceof Operation.Block block) {
             put(out.put(BLOCK), block.untilMicros() - batch.sentAtMicros(), 0);
         } else {

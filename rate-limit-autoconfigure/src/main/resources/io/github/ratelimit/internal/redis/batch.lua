@@ -122,8 +122,8 @@ local function conclude(allowance, granted)
 end
 
 -- Refunds or charges each limit. A refund is dropped if the limit's count was reset after the charge, which had the given
--- stamp. With sameWindowOnly, a charge is dropped if the window that it names has ended.
-local function adjust(state, allowance, held, stamp, sameWindowOnly)
+-- stamp. With inPast, a charge counts from the time that its token names.
+local function adjust(state, allowance, held, stamp, inPast)
   for i = 1, #allowance do
     local limit, change, token = allowance[i], nil, nil
     change, token, at = unpackAt('<dd', request, at)
@@ -131,8 +131,8 @@ local function adjust(state, allowance, held, stamp, sameWindowOnly)
     rules.advance(t, now, change == 0 and 0 or limit.count, held)
     if change < 0 then
       if not wasResetSince(state, limit, stamp, now) then rules.refund(t, -change, token, now, limit) end
-    elseif change > 0 and (token == t.time or not sameWindowOnly) then
-      token = rules.take(t, change, now, limit)
+    elseif change > 0 then
+      if inPast then takeInPast(t, change, token, now, limit) else token = rules.take(t, change, now, limit) end
       t.refusing = 0
     end
     limit.counter, limit.used, limit.delay, limit.queueDelay = t, rules.advance(t, now, 0, held), 0, 0

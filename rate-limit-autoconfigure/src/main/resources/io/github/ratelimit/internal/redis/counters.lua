@@ -240,3 +240,20 @@ local function places(node, placeLifetime)
 end
 
 local makers = { slidingLog, slidingWindow, window, bucket, bucket, window, places }
+
+-- Adds permits that were used in an outage. The token is their time for a log, and the end of their window for a window.
+local function takeInPast(t, permits, token, now, limit)
+  if t.kind == LOG then
+    local added = min(permits, BOUNDLESS - t.used)
+    if added == 0 or token <= now - t.period then return end
+    if t.used == 0 then t.time = token end
+    if token >= t.time then return limit.rules.take(t, added, token, limit) end
+    local at = #t.list + 1
+    while at > 1 and unpackAt('<d', t.list, at - 16) > token do at = at - 16 end
+    t.list, t.used = t.list:sub(1, at - 1) .. pack('<dd', token, added) .. t.list:sub(at), t.used + added
+  elseif t.kind == TOKEN or t.kind == LEAKY or token == t.time then
+    limit.rules.take(t, permits)
+  elseif t.kind == WEIGHTED and token == t.time - t.period then
+    t.part = min(t.part + permits, BOUNDLESS)
+  end
+end

@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.store.shared;
 
+import io.github.ratelimit.internal.counter.Exact;
 import io.github.ratelimit.internal.policy.Limit;
 import java.util.List;
 
@@ -56,15 +57,23 @@ public sealed interface Operation {
     /** Charges more permits to each limit, or refunds a negative number of them from the charge that got that answer. */
     record Adjust(StateKey state, List<Limit> limits, List<Long> changes, Answer charge) implements Operation {}
 
-    /** Changes a quota's count by what was used in an outage, if the period that ends at that time is still running. A
-     * refund is dropped if the quota has been reset since the time of its charge.
+    /**
+     * Adds what was used in an outage to each limit, as {@code Counter.takeInPast} does. A negative change is a refund, and is dropped
+     * if the count has been reset since the time of the charge.
      */
-    record CatchUp(StateKey state, Limit quota, long permits, long periodEndMicros, long chargedAtMicros)
-            implements Operation {
+    record CatchUp(StateKey state, List<Limit> limits, List<Long> changes, long chargedAtMicros) implements Operation {
+        /** Returns the token that the charge would have got from the server. */
+        public long refundToken(Limit limit) {
+            if (limit.isBucket()) {
+                return chargedAtMicros
+                        + Exact.quotient(limit.capacity(), limit.period(), 0, Math.max(1, limit.count()));
+            }
+            return limit.kind() == Limit.Kind.SLIDING_LOG ? chargedAtMicros : limit.windowEnd(chargedAtMicros);
+        }
 
-        @Override
-        public List<Limit> limits() {
-            return List.of(quota);
+        /** Returns the charge's reset stamp. A reset's stamp is its time, so the time just before the charge serves. */
+        public long resetStamp() {
+            return chargedAtMicros - 1;
         }
     }
 

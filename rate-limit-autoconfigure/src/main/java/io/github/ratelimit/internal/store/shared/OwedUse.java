@@ -129,7 +129,8 @@ final class OwedUse {
                 .limit(clients)
                 .toList()) {
             for (Debt debt : Objects.requireNonNullElse(debts.remove(state), List.<Debt>of())) {
-                payments.add(new Operation.CatchUp(state, debt.quota(), debt.permits(), debt.end(), debt.chargedAt()));
+                payments.add(
+                        new Operation.CatchUp(state, List.of(debt.quota()), List.of(debt.permits()), debt.chargedAt()));
             }
         }
         return payments;
