@@ -9,6 +9,7 @@ import io.github.ratelimit.internal.store.MemoryBudget;
 import io.github.ratelimit.internal.store.Store;
 import io.github.ratelimit.internal.store.memory.MemoryStore;
 import io.github.ratelimit.internal.store.memory.QuotaFile;
+import io.github.ratelimit.internal.store.shared.SharedStore;
 import java.nio.file.Path;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -41,9 +42,15 @@ final class StoreConfiguration {
             MemoryBudget budget,
             ObjectProvider<StoreFactory> other,
             Environment environment) {
+        String file = settings.properties().local().quotaFile();
+        boolean hasFile = file != null && !file.equalsIgnoreCase("none");
         StoreFactory chosen = other.getIfAvailable();
         if (chosen != null) {
-            return chosen.create(clock);
+            Store store = chosen.create(clock);
+            if (hasFile && store instanceof SharedStore shared) {
+                shared.keepDebtsBeside(Path.of(file));
+            }
+            return store;
         }
         if (settings.properties().store() == null && CloudPlatform.KUBERNETES.isActive(environment)) {
             System.getLogger(StoreConfiguration.class.getName())
@@ -52,13 +59,9 @@ final class StoreConfiguration {
                             "Rate limits are counted in memory, so on Kubernetes each pod counts by itself."
                                     + " Set rate-limit.store to redis to share them, or to local if this is what you want.");
         }
-        RateLimitProperties.Local local = settings.properties().local();
-        String file = local.quotaFile();
+
         return settings.check(
                 "local.quota-file",
-                () -> new MemoryStore(
-                        clock,
-                        budget,
-                        file == null || file.equalsIgnoreCase("none") ? null : new QuotaFile(Path.of(file))));
+                () -> new MemoryStore(clock, budget, hasFile ? new QuotaFile(Path.of(file)) : null));
     }
 }

@@ -81,6 +81,9 @@ public final class Engine implements AutoCloseable {
     private void put(Policy policy, Map<String, Limiter> changed) {
         // Code names a policy by a literal, which then matches without a comparison of its text.
         changed.put(policy.name().intern(), new Limiter(this, policy, limiters.get(policy.name())));
+        if (store.isShared()) {
+            store.declare(policy.name(), policy.counters());
+        }
     }
 
     /** Returns the policy of this name, or throws {@link IllegalArgumentException}. */

@@ -133,6 +133,12 @@ public record Limit(
                 description);
     }
 
+    /** Returns a limit that counts what this one counts, and lets a key hold another number of permits. */
+    public Limit withCapacity(long capacity) {
+        return new Limit(
+                name, counter, kind, count, period, capacity, queue, calendar, nearFrom, hidden, assured, description);
+    }
+
     Limit withAssurance(boolean assured) {
         return new Limit(
                 name, counter, kind, count, period, capacity, queue, calendar, nearFrom, hidden, assured, description);
@@ -168,6 +174,15 @@ public record Limit(
     /** Returns when the fixed window or calendar period that holds {@code time} ends. */
     public long windowEnd(long time) {
         return calendar != null ? calendar.end(time) : time - Math.floorMod(time, period) + period;
+    }
+
+    /** Returns when a permit that is taken at {@code time} stops counting. Not for buckets, where that depends on the level. */
+    public long expiryOf(long time) {
+        return switch (kind) {
+            case SLIDING_WINDOW -> windowEnd(time) + period;
+            case FIXED_WINDOW, QUOTA -> windowEnd(time);
+            default -> time + period;
+        };
     }
 
     /** Returns the number that callers are shown as the limit. */

@@ -1,8 +1,10 @@
 package io.github.ratelimit.internal.policy;
 
-/** What a policy does while Redis does not answer. */
+/** What a policy does while a shared store does not answer. */
 public enum OnStoreFailure {
-    /** Each node enforces the limit by itself. */
+    /** Each node grants its part of what a client has left. */
+    SHARE,
+    /** Each node enforces the whole limit by itself. */
     LOCAL,
     /** Lets every request through. */
     ALLOW,

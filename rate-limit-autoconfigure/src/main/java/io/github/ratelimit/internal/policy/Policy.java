@@ -4,11 +4,15 @@ import static io.github.ratelimit.internal.policy.InvalidSettingException.requir
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One policy, parsed and checked: whom it counts, where, and on what {@link EffectiveLimits}. Immutable. */
@@ -305,7 +309,21 @@ public final class Policy {
     }
 
     public OnStoreFailure onStoreFailure() {
-        return requireNonNullElse(settings.onStoreFailure(), OnStoreFailure.LOCAL);
+        return requireNonNullElse(settings.onStoreFailure(), OnStoreFailure.SHARE);
+    }
+
+    /** Returns the names of the rates' and quotas' counters, under any plan and in any region. */
+    public SortedSet<String> counters() {
+        List<@Nullable String> anyPlan = new ArrayList<>(plans());
+        List<@Nullable String> anyRegion = new ArrayList<>(regions());
+        anyPlan.add(null);
+        anyRegion.add(null);
+        return anyPlan.stream()
+                .flatMap(plan -> anyRegion.stream().map(region -> effectiveLimits(plan, region)))
+                .flatMap(effective -> effective.limits().stream())
+                .filter(limit -> !limit.countsPlaces())
+                .map(Limit::counter)
+                .collect(Collectors.toCollection(TreeSet::new));
     }
 
     public Set<String> plans() {

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param mode Whether to enforce the policy or only watch it. Default: rate-limit.mode.
  * @param stage Whether to run before or after authentication. Default: before, unless the policy needs an identity.
  * @param warnAt Share of a limit from which a caller is near it. Default: 80%.
- * @param onStoreFailure What to do while Redis does not answer: local, allow or deny. Default: local.
+ * @param onStoreFailure What to do while a shared store does not answer: share, local, allow or deny. Default: share.
  * @param ban Shuts out a key that is refused too often.
  * @param plans Other limits for the clients on a plan.
  * @param regions Other limits for the callers in a region.

@@ -19,14 +19,16 @@ public final class MemoryBudget {
     private static final int RESOLVED_CLIENT_BYTES = 300;
     private static final int PROOF_BYTES = 160;
     private static final int DEFERRED_CALL_BYTES = 400;
+    private static final int OWED_RATE_BYTES = 260;
 
     /** Percentages of the budget, beside the caches'. */
-    private record Shares(int counters, int sharedTables, int quotas, int answers, int deferred, int quotaKeyBytes) {}
+    private record Shares(
+            int counters, int sharedTables, int quotas, int answers, int deferred, int owedRates, int quotaKeyBytes) {}
 
-    private static final Shares IN_MEMORY = new Shares(30, 30, 30, 0, 0, 160);
+    private static final Shares IN_MEMORY = new Shares(30, 30, 30, 0, 0, 0, 160);
 
     /** In an outage a client's quota is both counted and owed, and others' may be owed without being counted. */
-    private static final Shares WITH_SHARED_STORE = new Shares(15, 15, 40, 15, 5, 600);
+    private static final Shares WITH_SHARED_STORE = new Shares(15, 8, 40, 20, 2, 5, 600);
 
     private final @Nullable Long maxMemory;
     private final @Nullable Integer maxKeys;
@@ -62,7 +64,7 @@ public final class MemoryBudget {
         return new MemoryBudget(maxMemory, maxKeys, maxQuotaKeys, IN_MEMORY);
     }
 
-    /** Returns the same budget, divided for a node whose counts are in Redis except during an outage. */
+    /** Returns the same budget, divided for a node whose counts are in a shared store except during an outage. */
     public MemoryBudget forSharedStore() {
         return new MemoryBudget(maxMemory, maxKeys, maxQuotaKeys, WITH_SHARED_STORE);
     }
@@ -107,14 +109,19 @@ public final class MemoryBudget {
         return share(shares.sharedTables());
     }
 
-    /** Returns the bytes for what a node remembers of Redis's answers. */
+    /** Returns the bytes for what a node remembers of the server's answers. */
     public long answerBytes() {
         return share(shares.answers());
     }
 
-    /** Returns the blocks and resets that may wait for Redis to come back. */
+    /** Returns the blocks and resets that may wait for the server to come back. */
     public int deferredCalls() {
         return count(share(shares.deferred()), DEFERRED_CALL_BYTES);
+    }
+
+    /** Returns how many entries may say what clients used of their rates in an outage. */
+    public int owedRates() {
+        return count(share(shares.owedRates()), OWED_RATE_BYTES);
     }
 
     /** Returns how many answers of the ClientResolver may be cached. They get half of the caches' share. */

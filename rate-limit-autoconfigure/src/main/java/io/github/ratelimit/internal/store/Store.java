@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.store;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
+import java.util.SortedSet;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,9 @@ public interface Store extends AutoCloseable {
     default boolean isUp() {
         return true;
     }
+
+    /** Tells a shared store which counters a policy has on this node. Nodes that have other ones do not share its counts. */
+    default void declare(String policy, SortedSet<String> counters) {}
 
     /** Returns where a fleet keeps its live changes to policies, or null if this store serves one process. */
     default @Nullable OverrideStore liveChanges() {

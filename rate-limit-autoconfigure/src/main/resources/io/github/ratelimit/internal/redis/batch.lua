@@ -2,7 +2,7 @@
 -- KEYS[1] holds the sender's last batch and its reply. The other keys hold the clients' states.
 
 local RESERVE, RESERVE_IN_SHADOW, READ, ADJUST, CATCH_UP, BLOCK, RESET = 1, 2, 3, 4, 5, 6, 7
-local REPLY_KEPT_MILLIS = '86400000'
+local REPLY_KEPT_MILLIS, STEP_WAITED_OUT = '86400000', 1e6
 
 -- An operation's reply ends with how long the client is blocked, whether the cost was taken, and the stamp of its last reset.
 local TAKEN_AND_NEVER_RESET = pack('<dBd', 0, 1, 0)
@@ -87,12 +87,28 @@ local function finish(state, taken)
     or pack('<dBd', max(0, state.blockedUntil - now), taken and 1 or 0, stamp)
 end
 
+-- Mends a rate that lies ahead of Redis's clock. A log may lie ahead for a good reason: a limit that is over its capacity has booked it.
+local function mendIfAhead(t, allowance, state)
+  local begins = (t.kind == WEIGHTED or t.kind == WINDOW) and t.time - t.period or t.time
+  if t.kind >= QUOTA or begins <= now + STEP_WAITED_OUT then return end
+  for i = 1, t.kind == LOG and #allowance or 0 do
+    if counterOf(state, allowance[i]).used > allowance[i].capacity then return end
+  end
+  recallFromFuture(t, now)
+end
+
 -- The first half of a decision: notes in the allowance whether the cost fits all of its limits.
 local function judgeAllowance(allowance, state, action, cost, maxWait, held)
   local fits, delay = state.blockedUntil <= now, 0
   for i = 1, #allowance do
     local limit = allowance[i]
-    limit.counter = action == READ and forReading(counterOf(state, limit)) or counterOf(state, limit)
+    local t = counterOf(state, limit)
+    if action == READ then
+      t = forReading(t)
+    elseif t.time > now and useRedisTime == 1 then
+      mendIfAhead(t, allowance, state)
+    end
+    limit.counter = t
     limit.used = limit.rules.advance(limit.counter, now, limit.count, held)
     judge(limit, cost, maxWait)
     if limit.refuses then fits = false end

@@ -257,3 +257,17 @@ local function takeInPast(t, permits, token, now, limit)
     t.part = min(t.part + permits, BOUNDLESS)
   end
 end
+
+-- Treats permits as taken now, after a clock that has stepped back has left them in the future.
+local function recallFromFuture(t, now)
+  if t.kind == LOG then
+    while t.list ~= '' and unpackAt('<d', t.list, #t.list - 15) >= now do
+      t.list, t.part = t.list:sub(1, -17), t.part + unpackAt('<d', t.list, #t.list - 7)
+    end
+    t.time, t.extra = now, now
+  elseif t.kind == WEIGHTED or t.kind == WINDOW then
+    t.time = now - now % t.period + t.period
+  else
+    t.time = now
+  end
+end

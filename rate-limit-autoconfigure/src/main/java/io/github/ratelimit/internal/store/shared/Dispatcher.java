@@ -25,6 +25,7 @@ final class Dispatcher {
     private final StoreClock clock;
     private final HeldPlaces places;
     private final RecentAnswers recent;
+    private final KnownClients known;
     private final StoreMeters meters;
     private final long stepNanos;
 
@@ -44,12 +45,14 @@ final class Dispatcher {
             StoreClock clock,
             HeldPlaces places,
             RecentAnswers recent,
+            KnownClients known,
             StoreMeters meters,
             Duration timeout) {
         this.server = remote.name();
         this.clock = clock;
         this.places = places;
         this.recent = recent;
+        this.known = known;
         this.meters = meters;
         this.allowedSilence = timeout;
         this.stepNanos = timeout.toNanos() / SilenceWatch.STEPS_IN_TIMEOUT;
@@ -160,6 +163,7 @@ final class Dispatcher {
     void learn(Operation operation, Answer answer) {
         places.learn(operation, answer);
         recent.learn(operation, answer);
+        known.learn(operation, answer, up);
     }
 
     void answered(long nanos) {

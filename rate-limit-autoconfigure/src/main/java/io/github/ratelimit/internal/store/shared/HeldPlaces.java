@@ -9,7 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 
 /**
- * The concurrency places that this node holds on the server. They expire there unless the node renews them. Only answers change
+ * The concurrency places that this node holds on the server. They expire there unless the node renews them. While the server is up, only answers change
  * the numbers here, so they follow the server's order.
  */
 public final class HeldPlaces {
@@ -39,15 +39,28 @@ public final class HeldPlaces {
     void learn(Operation operation, Answer answer) {
         for (int i = 0; i < operation.limits().size(); i++) {
             if (operation.limits().get(i).countsPlaces()) {
-                long change = operation instanceof Operation.Adjust adjust
-                        ? adjust.changes().get(i)
-                        : answer.taken() ? 1 : 0;
-                held.compute(operation.state(), (state, before) -> {
-                    long after = (before == null ? 0 : before) + change;
-                    return after > 0 ? after : null;
-                });
+                add(operation.state(), operation.changeTo(i, answer));
             }
         }
+    }
+
+    /** Changes the number without the server, which hears of it with the next operation on that state. */
+    void add(StateKey state, long places) {
+        if (places != 0) {
+            held.compute(state, (same, before) -> {
+                long after = (before == null ? 0 : before) + places;
+                return after > 0 ? after : null;
+            });
+        }
+    }
+
+    long heldUnder(StateKey state) {
+        return held.getOrDefault(state, 0L);
+    }
+
+    /** Returns the operation that tells the server what this node holds, and is answered with what all nodes hold. */
+    static Operation.Decide renewal(StateKey state) {
+        return Operation.Decide.touch(state, PLACES);
     }
 
     /** Returns the operations that renew the places, if it is time to. Called from one thread. */
@@ -60,8 +73,6 @@ public final class HeldPlaces {
     }
 
     List<Operation.Decide> renewals() {
-        return held.keySet().stream()
-                .map(state -> Operation.Decide.touch(state, PLACES))
-                .toList();
+        return held.keySet().stream().map(HeldPlaces::renewal).toList();
     }
 }

@@ -1,39 +1,43 @@
 package io.github.ratelimit.internal.store.shared;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.Limit;
-import io.github.ratelimit.internal.policy.OnStoreFailure;
 import io.github.ratelimit.internal.store.Allowance;
 import io.github.ratelimit.internal.store.Claim;
 import io.github.ratelimit.internal.store.MemoryBudget;
 import io.github.ratelimit.internal.store.Mutation;
 import io.github.ratelimit.internal.store.Store;
 import io.github.ratelimit.internal.store.memory.MemoryStore;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
 
-/** The store in memory that counts during an outage, and whose futures are complete at once. A client starts in it from where the server last saw that client. */
+/** The store in memory that counts during an outage. A client starts in it from where the server last saw that client. */
 final class LocalFallback {
+    /**
+     * How a client's counts came here from the server.
+     *
+     * @param soleUse whether the client was using no other node
+     * @param charges the charge that stands for each of the server's counts, by the name of its counter
+     */
+    record Start(Object fallback, boolean soleUse, Map<String, Claim> charges) {}
 
     /** The time of a charge that this thread is copying from the server. */
     @SuppressWarnings("ThreadLocalUsage") // Set only for the length of one copy.
     private final ThreadLocal<Long> backdated = new ThreadLocal<>();
 
-    /** By identity, and only for as long as the answer is remembered. */
-    private final Set<RecentAnswers.Known> copied = Collections.newSetFromMap(Caffeine.newBuilder()
-            .weakKeys()
-            .executor(Runnable::run)
-            .<RecentAnswers.Known, Boolean>build()
-            .asMap());
+    /** Stands for this fallback in a {@link Start}, which must not keep its counts in memory. */
+    private final Object identity = new Object();
 
     private final StoreClock clock;
+    private final HeldPlaces places;
+
+    /** Its futures are complete at once. */
     final Store store;
 
-    LocalFallback(StoreClock clock, MemoryBudget budget) {
+    LocalFallback(StoreClock clock, HeldPlaces places, MemoryBudget budget) {
         this.clock = clock;
+        this.places = places;
         this.store = new MemoryStore(
                 () -> {
                     Long then = backdated.get();
@@ -43,50 +47,51 @@ final class LocalFallback {
                 null);
     }
 
-    /** Raises the client's counts to what the server last said, once. */
-    void startFrom(String name, Key key, RecentAnswers.@Nullable Known known) {
-        if (known != null) {
-            copy(name, key, known);
-        }
+    /**
+     * Takes over what the server last said of a client, once.
+     *
+     * @param replace whether the server has been told of all that was counted here, so that its counts may be lower too
+     */
+    Start startFrom(KnownClient known, StateKey state, String name, Key key, boolean replace) {
+        Start start = known.start;
+        return start != null && start.fallback().equals(identity) ? start : copy(known, state, name, key, replace);
     }
 
-    /** Returns the same claim on an allowance of its own, as an allowance keeps the store that has used it in memory. */
-    static Claim copyOf(Claim claim) {
-        Allowance original = claim.allowance();
-        Claim copy = new Claim(
-                new Allowance(original.name(), original.limits(), OnStoreFailure.LOCAL, original.role()),
-                claim.key(),
-                claim.cost());
-        copy.setMaxWait(claim.maxWaitMicros());
-        return copy;
-    }
-
-    private synchronized void copy(String name, Key key, RecentAnswers.Known known) {
-        if (!copied.add(known)) {
-            return;
+    private synchronized Start copy(KnownClient known, StateKey state, String name, Key key, boolean replace) {
+        Start start = known.start;
+        if (start != null && start.fallback().equals(identity)) {
+            return start;
         }
         long now = clock.storeNow();
-        if (known.blockedUntil() > Math.max(now, known.latest().time())) {
-            store.apply(new Mutation.Block(name, key, known.blockedUntil() - now))
-                    .join();
+        if (replace) {
+            store.apply(new Mutation.Reset(name, key, true)).join();
         }
-        long mayComeBack = mayComeBack(known.latest());
-        for (Answer.Count count : known.latest().counts()) {
-            long chargedAt = Math.min(now, chargedAt(count, known.latest().time()));
-            // Nothing here would ever give a place back.
-            if (!count.limit().countsPlaces()
-                    && count.used() > mayComeBack
-                    && !hasRunOut(count.limit(), chargedAt, now)) {
-                raise(Allowance.of(name, List.of(count.limit())), key, count.used() - mayComeBack, chargedAt);
+        if (known.blockedUntil > now) {
+            store.apply(new Mutation.Block(name, key, known.blockedUntil - now)).join();
+        }
+        long held = places.heldUnder(state);
+        long mayComeBack = mayComeBackElsewhere(known.latest, held);
+        Map<String, Claim> charges = new HashMap<>();
+        for (Answer.Count count : known.latest.counts()) {
+            Limit limit = count.limit();
+            Allowance allowance = Allowance.of(name, List.of(limit));
+            long chargedAt = Math.min(now, chargedAt(count, known.latest.time()));
+            if (limit.countsPlaces()) {
+                charges.put(limit.counter(), setPlaces(allowance, key, held));
+            } else if (count.used() > mayComeBack && (limit.isBucket() || limit.expiryOf(chargedAt) > now)) {
+                charges.put(limit.counter(), raise(allowance, key, count.used() - mayComeBack, chargedAt));
             }
         }
+        start = new Start(identity, known.usesThisNodeAlone(now), Map.copyOf(charges));
+        known.start = start;
+        return start;
     }
 
-    /** Returns the permits of requests whose outcome was still open. Their refunds go to the server, and would never come here. */
-    private static long mayComeBack(Answer answer) {
+    /** Returns the permits of other nodes' requests whose outcome was still open. Their refunds would never come here. */
+    private static long mayComeBackElsewhere(Answer answer, long inFlightHere) {
         return answer.counts().stream()
                 .filter(count -> count.limit().countsPlaces() && count.limit().hidden())
-                .mapToLong(count -> count.used() * Math.max(1, answer.cost()))
+                .mapToLong(count -> Math.max(0, count.used() - inFlightHere) * Math.max(1, answer.cost()))
                 .sum();
     }
 
@@ -107,25 +112,38 @@ final class LocalFallback {
         return time;
     }
 
-    private static boolean hasRunOut(Limit limit, long chargedAt, long now) {
-        return switch (limit.kind()) {
-            case SLIDING_LOG -> chargedAt + limit.period() <= now;
-            case SLIDING_WINDOW -> limit.windowEnd(chargedAt) + limit.period() <= now;
-            case FIXED_WINDOW, QUOTA -> limit.windowEnd(chargedAt) <= now;
-            default -> false;
-        };
+    private Claim setPlaces(Allowance allowance, Key key, long held) {
+        Claim charge = raise(allowance, key, held, clock.storeNow());
+        store.apply(new Mutation.Refund(charge, limit -> charge.status(0).used() - held))
+                .join();
+        return charge;
     }
 
-    private void raise(Allowance allowance, Key key, long used, long chargedAt) {
+    /** Charges what the count lacks of {@code used}, and returns that charge. */
+    private Claim raise(Allowance allowance, Key key, long used, long chargedAt) {
         backdated.set(chargedAt);
         try {
             Claim before = new Claim(allowance, key, 0);
             store.read(before).join();
-            store.apply(new Mutation.Overrun(
-                            before, limit -> Math.max(0, used - before.status(0).used())))
-                    .join();
+            Mutation.Overrun rest = new Mutation.Overrun(
+                    before, limit -> Math.max(0, used - before.status(0).used()));
+            store.apply(rest).join();
+            return rest.receipt();
         } finally {
             backdated.remove();
+        }
+    }
+
+    /** Gives back permits that the server charged, and that came here with the client's start. */
+    void refundFrom(Start start, Mutation.Refund refund) {
+        Claim charged = refund.charged();
+        for (Limit limit : charged.allowance().limits()) {
+            Claim copied = start.charges().get(limit.counter());
+            if (copied != null
+                    && (limit.countsPlaces() || limit.expiryOf(charged.decidedAtMicros()) > clock.storeNow())) {
+                store.apply(new Mutation.Refund(copied, same -> refund.permits().applyAsLong(limit)))
+                        .join();
+            }
         }
     }
 }

@@ -14,6 +14,16 @@ public sealed interface Operation {
         return List.of();
     }
 
+    /** Returns the permits that this added to the limit at that index, given its answer. A refund is below zero. */
+    default long changeTo(int index, Answer answer) {
+        return 0;
+    }
+
+    /** Returns whether this only asks for usage. */
+    default boolean onlyLooks() {
+        return false;
+    }
+
     /** What a {@link Decide} may change. */
     enum Mode {
         /** It takes the cost, unless it or another operation of its call is refused. */
@@ -36,7 +46,13 @@ public sealed interface Operation {
             return mode != Mode.READ;
         }
 
-        boolean asksForUsage() {
+        @Override
+        public long changeTo(int index, Answer answer) {
+            return answer.taken() ? limits.get(index).weight(cost) : 0;
+        }
+
+        @Override
+        public boolean onlyLooks() {
             return mode == Mode.READ && cost == 0;
         }
 
@@ -55,13 +71,23 @@ public sealed interface Operation {
     }
 
     /** Charges more permits to each limit, or refunds a negative number of them from the charge that got that answer. */
-    record Adjust(StateKey state, List<Limit> limits, List<Long> changes, Answer charge) implements Operation {}
+    record Adjust(StateKey state, List<Limit> limits, List<Long> changes, Answer charge) implements Operation {
+        @Override
+        public long changeTo(int index, Answer answer) {
+            return changes.get(index);
+        }
+    }
 
     /**
      * Adds what was used in an outage to each limit, as {@code Counter.takeInPast} does. A negative change is a refund, and is dropped
      * if the count has been reset since the time of the charge.
      */
     record CatchUp(StateKey state, List<Limit> limits, List<Long> changes, long chargedAtMicros) implements Operation {
+        @Override
+        public long changeTo(int index, Answer answer) {
+            return changes.get(index);
+        }
+
         /** Returns the token that the charge would have got from the server. */
         public long refundToken(Limit limit) {
             if (limit.isBucket()) {

@@ -8,52 +8,57 @@ import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.store.FairShare;
+import io.github.ratelimit.internal.store.MemoryBudget;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntPredicate;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
-/** Quota that was used while the server was away, summed by client and period until it can be added there. */
+/** What clients used while the server was away, until it can be added there. */
 final class OwedUse {
 
-    /** Stands for one charge. It says how many quotas this node had reset by then. */
+    /** Stands for one charge. It says how many resets this node had made by then. */
     record Entry(long resetsBefore) {}
 
-    private record Debt(Limit quota, long end, long permits, long chargedAt) {
-
-        boolean sameCountAs(Debt other) {
-            return end == other.end && quota.period() == other.quota.period();
-        }
-    }
+    /** The numbers of a client's last reset, and of its last one that included the quotas. */
+    private record Resets(long ofRates, long ofQuotas) {}
 
     private final ConcurrentMap<StateKey, List<Debt>> debts = new ConcurrentHashMap<>();
+    private final AtomicLong rateDebts = new AtomicLong();
     private final AtomicLong resets = new AtomicLong();
 
-    /** The number of each client's last reset, for the clients that were reset lately. */
-    private final Cache<StateKey, Long> lastReset =
+    /** For the clients that were reset lately. */
+    private final Cache<StateKey, Resets> lastResets =
             Caffeine.newBuilder().maximumSize(1_000).executor(Runnable::run).build();
 
     private final FairShare fairShare = new FairShare();
     private final AtomicBoolean reportedFull = new AtomicBoolean();
     private final String server;
+    private final StoreClock clock;
     private final long maxKeys;
+    private final long maxRateDebts;
     private long sweptAt;
 
-    OwedUse(String server, long maxKeys) {
+    OwedUse(String server, StoreClock clock, MemoryBudget budget) {
+        this.clock = clock;
         this.server = server;
-        this.maxKeys = maxKeys;
+        this.maxKeys = budget.maxQuotaKeys();
+        this.maxRateDebts = budget.owedRates();
     }
 
     /**
      * Returns whether there is room for the debts of a client that the {@link LocalFallback} does not count. One that is counted has found room
      * there. Only while reserving.
      */
-    boolean admit(StateKey state, Key key, Limit quota, long now) {
+    boolean admit(StateKey state, Key key, Limit quota) {
+        long now = clock.storeNow();
         if (debts.containsKey(state)
                 || fairShare.admitWithinReserve(key, now, quota.windowEnd(now), debts.size(), maxKeys)) {
             return true;
@@ -69,71 +74,102 @@ final class OwedUse {
         return false;
     }
 
-    /** Notes a charge, or a refund, in the quota's period that holds {@code time}. */
-    void add(StateKey state, Limit quota, long time, long permits) {
-        Debt added = new Debt(quota, quota.windowEnd(time), permits, time);
-        debts.compute(state, (same, before) -> plus(before == null ? List.of() : before, added));
-    }
-
-    private static @Nullable List<Debt> plus(List<Debt> before, Debt added) {
-        List<Debt> after = new ArrayList<>(before.size() + 1);
-        long permits = added.permits();
-        long chargedAt = added.chargedAt();
-        for (Debt debt : before) {
-            if (debt.sameCountAs(added)) {
-                permits += debt.permits();
-                chargedAt = Math.min(chargedAt, debt.chargedAt());
-            } else {
-                after.add(debt);
+    /** Notes a debt. One for a rate that finds no room is dropped, and so is forgiven when the outage ends. */
+    void add(StateKey state, Debt added) {
+        change(state, before -> {
+            List<Debt> after = new ArrayList<>(before.size() + 1);
+            Debt sum = null;
+            for (Debt debt : before) {
+                if (debt.expiresAt() <= added.chargedAt() && debt.limit().isRate()) {
+                    continue;
+                }
+                if (debt.goesWith(added)) {
+                    sum = debt.plus(added);
+                } else {
+                    after.add(debt);
+                }
             }
-        }
-        if (permits != 0) {
-            after.add(new Debt(added.quota(), added.end(), Math.min(permits, Limit.BOUNDLESS), chargedAt));
-        }
-        return after.isEmpty() ? null : List.copyOf(after);
+            if (sum == null && (added.limit().isQuota() || rateDebts.get() < maxRateDebts)) {
+                sum = added;
+            }
+            if (sum != null && sum.permits() != 0) {
+                after.add(sum);
+            }
+            return after;
+        });
     }
 
-    /** Drops the debts of periods that have ended, which the server would not add. Called from one thread. */
-    void sweep(long now) {
-        if (Math.abs(now - sweptAt) >= Micros.MINUTE) {
+    /** Replaces a client's debts in one step, and returns what they were. */
+    private List<Debt> change(StateKey state, UnaryOperator<List<Debt>> change) {
+        List<Debt> before = new ArrayList<>(2);
+        debts.compute(state, (same, held) -> {
+            before.addAll(requireNonNullElse(held, List.of()));
+            List<Debt> after = change.apply(before);
+            rateDebts.addAndGet(ratesAmong(after) - ratesAmong(before));
+            return after.isEmpty() ? null : List.copyOf(after);
+        });
+        return before;
+    }
+
+    private static long ratesAmong(List<Debt> debts) {
+        return debts.stream().filter(debt -> debt.limit().isRate()).count();
+    }
+
+    private List<Debt> keepOnly(StateKey state, Predicate<Debt> kept) {
+        return change(state, before -> before.stream().filter(kept).toList());
+    }
+
+    /** Drops the debts that have expired. Called from one thread. */
+    void sweep() {
+        long now = clock.storeNow();
+        if (Math.abs(now - sweptAt) >= (rateDebts.get() < maxRateDebts ? Micros.MINUTE : Micros.SECOND)) {
             sweptAt = now;
-            debts.keySet().forEach(state -> debts.computeIfPresent(state, (same, before) -> running(before, now)));
+            debts.keySet().forEach(state -> keepOnly(state, debt -> debt.expiresAt() > now));
         }
-    }
-
-    private static @Nullable List<Debt> running(List<Debt> debts, long now) {
-        List<Debt> running = debts.stream().filter(debt -> debt.end() > now).toList();
-        return running.isEmpty() ? null : List.copyOf(running);
     }
 
     Entry newEntry() {
         return new Entry(resets.get());
     }
 
-    /** Drops what a client owes, as its quotas are reset. */
-    void forget(StateKey state) {
-        lastReset.put(state, resets.incrementAndGet());
-        debts.remove(state);
+    /** Drops what a client owes, as it is reset. */
+    void forget(StateKey state, boolean includeQuota) {
+        long number = resets.incrementAndGet();
+        lastResets
+                .asMap()
+                .merge(
+                        state,
+                        new Resets(number, includeQuota ? number : 0),
+                        (earlier, latest) -> new Resets(number, Math.max(earlier.ofQuotas(), latest.ofQuotas())));
+        keepOnly(state, debt -> debt.limit().isQuota() && !includeQuota);
     }
 
-    /** Returns whether a reset has erased that charge, so that its refund would be taken from a later one. */
-    boolean wasResetSince(StateKey state, Entry charge) {
-        return requireNonNullElse(lastReset.getIfPresent(state), 0L) > charge.resetsBefore();
+    /** Returns whether a reset has erased that charge of a limit, so that its refund would be taken from a later one. */
+    boolean wasResetSince(StateKey state, Limit limit, Entry charge) {
+        Resets last = lastResets.getIfPresent(state);
+        return last != null && (limit.isQuota() ? last.ofQuotas() : last.ofRates()) > charge.resetsBefore();
     }
 
     /** Removes the debts of up to so many clients on those shards, and returns the operations that pay them. */
     List<Operation> take(int clients, IntPredicate shards) {
+        long now = clock.storeNow();
         List<Operation> payments = new ArrayList<>();
         for (StateKey state : debts.keySet().stream()
                 .filter(each -> shards.test(each.shard()))
                 .limit(clients)
                 .toList()) {
-            for (Debt debt : Objects.requireNonNullElse(debts.remove(state), List.<Debt>of())) {
-                payments.add(
-                        new Operation.CatchUp(state, List.of(debt.quota()), List.of(debt.permits()), debt.chargedAt()));
+            for (Debt debt : keepOnly(state, any -> false)) {
+                if (debt.expiresAt() > now) {
+                    payments.add(debt.payment(state, now));
+                }
             }
         }
         return payments;
+    }
+
+    /** Returns each client's debts. */
+    Map<StateKey, List<Debt>> all() {
+        return Collections.unmodifiableMap(debts);
     }
 
     /** Returns the number of clients. */

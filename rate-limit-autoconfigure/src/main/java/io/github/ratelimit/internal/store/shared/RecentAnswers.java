@@ -10,10 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What the server last said of the clients that are refused or have used half of a limit. It answers a flood without the server,
- * and tells the {@link OutagePolicy} where those clients stood. A flood of new keys, each used once, displaces nobody.
- */
+/** The server's last answers that took nothing. They answer a flood without the server. */
 final class RecentAnswers {
 
     /** The longest that a reset, a refund or a new limit from another node goes unseen. */
@@ -45,21 +42,9 @@ final class RecentAnswers {
         }
     }
 
-    /**
-     * One client.
-     *
-     * @param latest the last answer that told its counts
-     * @param blockedUntil by the store's clock
-     */
-    record Known(Answer latest, long blockedUntil, List<Reusable> reusable) {
+    /** Each client's answers, the newest first. */
+    private final Cache<StateKey, List<Reusable>> clients;
 
-        /** Returns about what this takes of the heap, with its key, its entry here and its entry in the fallback. */
-        int bytes() {
-            return 380 + (1 + reusable.size()) * (190 + 64 * latest.counts().size());
-        }
-    }
-
-    private final Cache<StateKey, Known> clients;
     private final StoreClock clock;
 
     private long sweptAt;
@@ -68,14 +53,18 @@ final class RecentAnswers {
         this.clock = clock;
         this.clients = Caffeine.newBuilder()
                 .maximumWeight(maxBytes)
-                .<StateKey, Known>weigher((state, known) -> known.bytes())
+                .<StateKey, List<Reusable>>weigher((state, answers) -> bytesOf(answers))
                 .executor(Runnable::run)
                 .build();
     }
 
+    private static int bytesOf(List<Reusable> answers) {
+        return 240 + answers.size() * (190 + 64 * answers.get(0).limits().size());
+    }
+
     /** Writes what the server would answer into the claim. Returns false if the server must be asked. */
     boolean recall(Question question) {
-        Known known = clients.getIfPresent(question.operation().state());
+        List<Reusable> known = clients.getIfPresent(question.operation().state());
         if (known == null) {
             return false;
         }
@@ -96,7 +85,7 @@ final class RecentAnswers {
     /** Returns null unless the question could be answered from memory but for the age of that answer. */
     @Nullable
     Refresh refreshDue(Operation.Decide question) {
-        Known known = clients.getIfPresent(question.state());
+        List<Reusable> known = clients.getIfPresent(question.state());
         if (known == null) {
             return null;
         }
@@ -106,9 +95,9 @@ final class RecentAnswers {
     }
 
     /** Returns the answer to this question, if the passing of time has not changed its verdict. */
-    private static @Nullable Reusable holding(Known known, Operation.Decide question, long now) {
-        for (Reusable reusable : known.reusable()) {
-            if (reusable.answers(question) && !question.asksForUsage()) {
+    private static @Nullable Reusable holding(List<Reusable> known, Operation.Decide question, long now) {
+        for (Reusable reusable : known) {
+            if (reusable.answers(question) && !question.onlyLooks()) {
                 return holds(reusable.answer(), question, now) ? reusable : null;
             }
         }
@@ -127,53 +116,30 @@ final class RecentAnswers {
 
     /** Stops answering for a client whose state is about to change. */
     void stopReusing(StateKey state) {
-        Known known = clients.getIfPresent(state);
-        if (known != null && !known.reusable().isEmpty()) {
-            clients.asMap().replace(state, known, new Known(known.latest(), known.blockedUntil(), List.of()));
-        }
+        clients.invalidate(state);
     }
 
     /** Called for each client's answers in their order. */
     void learn(Operation operation, Answer answer) {
-        if (operation instanceof Operation.Reset) {
-            clients.invalidate(operation.state());
-            return;
-        }
-        Known before = clients.getIfPresent(operation.state());
-
-        if (before == null && onlyLooks(operation) && answer.blockedFor() == 0) {
-            return;
-        }
-        Answer latest = before != null && tellsLessThan(before, operation) ? before.latest() : answer;
-        List<Reusable> reusable = operation instanceof Operation.Decide question && !answer.taken()
+        List<Reusable> before = clients.getIfPresent(operation.state());
+        List<Reusable> after = operation instanceof Operation.Decide question && !answer.taken()
                 ? reusableAfter(question, answer, before)
                 : List.of();
-        if (!reusable.isEmpty() || answer.blockedFor() > 0 || isHalfUsed(latest)) {
-            clients.put(operation.state(), new Known(latest, answer.time() + answer.blockedFor(), reusable));
+        if (!after.isEmpty()) {
+            clients.put(operation.state(), after);
         } else if (before != null) {
             clients.invalidate(operation.state());
         }
     }
 
-    /** A block, a renewal or a catch-up tells less than is known already. So does a reader with other limits than the client's. */
-    private static boolean tellsLessThan(Known known, Operation operation) {
-        return operation instanceof Operation.CatchUp
-                || operation.limits().stream().allMatch(Limit::countsPlaces)
-                || (onlyLooks(operation)
-                        && !operation.limits().equals(known.latest().limits()));
-    }
-
-    private static boolean onlyLooks(Operation operation) {
-        return operation instanceof Operation.Decide question && question.asksForUsage();
-    }
-
     /** Returns the client's answers that hold after one more that took nothing, the newest first. */
-    private static List<Reusable> reusableAfter(Operation.Decide question, Answer answer, @Nullable Known before) {
+    private static List<Reusable> reusableAfter(
+            Operation.Decide question, Answer answer, @Nullable List<Reusable> before) {
         List<Reusable> reusable = new ArrayList<>(1);
         boolean hasBucket = question.limits().stream().anyMatch(Limit::isBucket);
         // A read tells a bucket's wait at a rate that it does not set, so the wait may not run down as told.
         boolean hypothetical = !question.reserves() && hasBucket && !answer.allows(0);
-        if (!question.asksForUsage() && !hypothetical) {
+        if (!question.onlyLooks() && !hypothetical) {
             reusable.add(new Reusable(
                     question.limits(),
                     question.reserves() ? answer.announced(question.maxWaitMicros()) : answer,
@@ -182,7 +148,7 @@ final class RecentAnswers {
         // Even a refused reservation changes the rate at which a bucket drains.
         boolean repricing = question.reserves() && hasBucket;
         if (before != null) {
-            before.reusable().stream()
+            before.stream()
                     .filter(old -> !old.answers(question)
                             && (!repricing || old.limits().equals(question.limits())))
                     .limit(MOST_QUESTIONS - 1)
@@ -191,46 +157,12 @@ final class RecentAnswers {
         return reusable;
     }
 
-    private static boolean isHalfUsed(Answer answer) {
-        for (Answer.Count count : answer.counts()) {
-            if (!count.limit().countsPlaces()
-                    && count.used() > 0
-                    && 2 * count.used() >= count.limit().capacity()) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    @Nullable
-    Known known(StateKey state) {
-        return clients.getIfPresent(state);
-    }
-
-    /** Forgets a client that was reset while the server was away. */
-    void forget(StateKey state) {
-        clients.invalidate(state);
-    }
-
-    /** Drops what has run out. Called from one thread. */
+    /** Drops the answers that nobody has asked for again. Called from one thread. */
     void sweep() {
-        long now = clock.storeNow();
+        long now = clock.nodeNow();
         if (Math.abs(now - sweptAt) >= Micros.MINUTE) {
             sweptAt = now;
-            clients.asMap()
-                    .values()
-                    .removeIf(known -> known.blockedUntil() + REUSED_FOR < now
-                            && known.latest().counts().stream()
-                                    .allMatch(count -> known.latest().time() + lifeOf(count) < now));
+            clients.asMap().values().removeIf(answers -> answers.get(0).isTooOld(now - Micros.MINUTE));
         }
-    }
-
-    private static double lifeOf(Answer.Count count) {
-        Limit limit = count.limit();
-        return limit.period() * Math.max(2, (double) count.used() / Math.max(1, limit.count()));
-    }
-
-    long size() {
-        return clients.estimatedSize();
     }
 }

@@ -9,9 +9,13 @@ import io.github.ratelimit.internal.store.Mutation;
 import io.github.ratelimit.internal.store.OverrideStore;
 import io.github.ratelimit.internal.store.Store;
 import io.github.ratelimit.internal.support.Meters;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.SortedSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -25,15 +29,21 @@ public final class SharedStore implements Store {
     private final StoreClock clock;
     private final HeldPlaces places = new HeldPlaces();
     private final RecentAnswers recent;
+    private final KnownClients known;
     private final OwedUse owed;
+    private final Fallbacks fallbacks;
+    private final Fleet fleet;
     private final OutagePolicy outage;
     private final Dispatcher dispatcher;
     private final Decisions decisions;
     private final Supervisor supervisor;
+    private final AtomicBoolean closed = new AtomicBoolean();
     private final AtomicLong deferred = new AtomicLong();
 
     /** Bounds the blocks and resets that wait for the server: a flood can earn bans throughout an outage. */
     private final int mostDeferred;
+
+    private volatile @Nullable OwedFiles owedFiles;
 
     /**
      * Connects to the server, or starts in an outage if that fails.
@@ -45,15 +55,32 @@ public final class SharedStore implements Store {
         StoreMeters meters = new StoreMeters(remote.name(), registry);
         this.remote = remote;
         this.clock = clock;
-        this.recent = new RecentAnswers(clock, budget.answerBytes());
+        this.recent = new RecentAnswers(clock, budget.answerBytes() / 5);
+        this.known = new KnownClients(budget.answerBytes() / 5 * 4);
         this.mostDeferred = budget.deferredCalls();
-        this.owed = new OwedUse(remote.name(), budget.maxQuotaKeys());
-        this.outage = new OutagePolicy(clock, recent, owed, budget, meters);
-        this.dispatcher = new Dispatcher(remote, clock, places, recent, meters, timeout);
+        this.owed = new OwedUse(remote.name(), clock, budget);
+        this.fallbacks = new Fallbacks(clock, places, budget);
+        this.dispatcher = new Dispatcher(remote, clock, places, recent, known, meters, timeout);
+        this.fleet = new Fleet(remote, dispatcher, places);
+        this.outage = new OutagePolicy(clock, known, places, owed, fallbacks, fleet::size, meters);
         this.decisions = new Decisions(remote, dispatcher, recent, outage, meters);
         this.supervisor = new Supervisor(remote, clock, dispatcher, owed, places, timeout);
         meters.watch(dispatcher::isUp);
         supervisor.start();
+        fleet.count().join();
+    }
+
+    /** Takes over what earlier processes still owed the server, and will leave its own debts beside that file when it is closed. */
+    public void keepDebtsBeside(Path quotaFile) {
+        OwedFiles files = new OwedFiles(quotaFile, fleet.identity());
+        owedFiles = files;
+        for (OwedFiles.Content left : files.take()) {
+            fleet.assume(left.nodes());
+            left.debts().forEach((state, debts) -> {
+                debts.forEach(debt -> owed.add(state, debt));
+                known.restore(state, debts, left.stoppedAt());
+            });
+        }
     }
 
     @Override
@@ -82,10 +109,22 @@ public final class SharedStore implements Store {
         if (changesNothing(charged, refund.permits())) {
             return DONE;
         }
+        StateKey state = stateOf(charged);
         if (charged.status(0) instanceof OfflineStatus offline) {
-            return outage.refund(stateOf(charged), offline, refund);
+            outage.refund(state, offline, refund);
+            if (dispatcher.isUp() && charged.allowance().limits().stream().anyMatch(Limit::countsPlaces)) {
+                recent.stopReusing(state);
+                dispatcher.post(HeldPlaces.renewal(state));
+            }
+            return DONE;
         }
-        return adjust(charged, limit -> -refund.permits().applyAsLong(limit), new CompletableFuture<>());
+        CompletableFuture<Answer> answer = new CompletableFuture<>();
+        return adjust(charged, limit -> -refund.permits().applyAsLong(limit), answer)
+                .thenRun(() -> {
+                    if (!answer.isDone() && !dispatcher.isUp()) {
+                        outage.countMeanwhile(state, refund);
+                    }
+                });
     }
 
     private CompletableFuture<Void> overrun(Mutation.Overrun overrun) {
@@ -94,10 +133,12 @@ public final class SharedStore implements Store {
             return DONE;
         }
         if (charged.status(0) instanceof OfflineStatus offline) {
-            return outage.overrun(stateOf(charged), offline, overrun);
+            outage.overrun(stateOf(charged), offline, overrun);
+            return DONE;
         }
         CompletableFuture<Answer> answer = new CompletableFuture<>();
         Claim receipt = overrun.receipt();
+        receipt.answer(clock.storeNow(), 0);
         for (int i = 0; i < charged.size(); i++) {
             receipt.setStatus(i, new OverrunStatus(charged.status(i).limit(), answer));
         }
@@ -143,9 +184,7 @@ public final class SharedStore implements Store {
 
     private CompletableFuture<Void> reset(Mutation.Reset reset) {
         StateKey state = remote.stateOf(reset.name(), reset.key());
-        if (reset.includeQuota()) {
-            owed.forget(state);
-        }
+        owed.forget(state, reset.includeQuota());
         return deliver(new Operation.Reset(state, reset.includeQuota()))
                 .thenCompose(delivered -> outage.reset(state, reset, delivered));
     }
@@ -174,6 +213,11 @@ public final class SharedStore implements Store {
     }
 
     @Override
+    public void declare(String policy, SortedSet<String> counters) {
+        fleet.declare(policy, counters);
+    }
+
+    @Override
     public boolean isShared() {
         return true;
     }
@@ -190,27 +234,52 @@ public final class SharedStore implements Store {
 
     @Override
     public long keysHeld() {
-        return recent.size() + outage.keysHeld();
+        return known.size() + fallbacks.keysHeld();
     }
 
     @Override
     public long overflows() {
-        return outage.overflows();
+        return fallbacks.overflows();
     }
 
     @Override
     public void maintain() {
         if (dispatcher.isUp()) {
             deferred.set(0);
+            fleet.maintain();
             places.renewalsDue(clock.nodeNow()).forEach(dispatcher::post);
         }
         recent.sweep();
-        owed.sweep(clock.storeNow());
-        outage.maintain(dispatcher.isUp());
+        known.sweep(clock.storeNow());
+        owed.sweep();
+        fallbacks.maintain(dispatcher.isUp());
     }
 
     @Override
     public void close() {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        fleet.leave();
         supervisor.close();
+        if (owed.size() > 0) {
+            leaveDebts();
+        }
+    }
+
+    private void leaveDebts() {
+        OwedFiles files = owedFiles;
+        String reason = "Set rate-limit.local.quota-file to keep it.";
+        try {
+            if (files != null) {
+                files.save(new OwedFiles.Content(fleet.size(), clock.storeNow(), owed.all()));
+                return;
+            }
+        } catch (IOException e) {
+            reason = "It cannot be written beside the quota file: " + e;
+        }
+        LOG.log(
+                System.Logger.Level.WARNING,
+                "Stopping during an outage: what " + owed.size() + " clients used in it is lost. " + reason);
     }
 }

@@ -160,11 +160,5 @@ final class Supervisor implements AutoCloseable {
         }
         dispatcher.stop();
         closeLink();
-        if (owed.size() > 0) {
-            SharedStore.LOG.log(
-                    System.Logger.Level.WARNING,
-                    "Stopping before " + remote.name() + " is back: " + owed.size()
-                            + " quota counts of the outage are lost.");
-        }
     }
 }

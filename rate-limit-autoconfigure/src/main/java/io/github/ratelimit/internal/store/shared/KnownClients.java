@@ -1,0 +1,82 @@
+package io.github.ratelimit.internal.store.shared;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.github.ratelimit.internal.policy.Micros;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Each {@link KnownClient}, for as many as fit. Those near a limit have room of their own, so a flood of new keys displaces none. */
+final class KnownClients {
+    private final Cache<StateKey, KnownClient> pressing;
+    private final Cache<StateKey, KnownClient> others;
+    private long sweptAt;
+
+    KnownClients(long maxBytes) {
+        this.pressing = newCache(maxBytes / 2);
+        this.others = newCache(maxBytes / 2);
+    }
+
+    private static Cache<StateKey, KnownClient> newCache(long maxBytes) {
+        return Caffeine.newBuilder()
+                .maximumWeight(maxBytes)
+                .<StateKey, KnownClient>weigher((state, client) -> client.bytes())
+                .executor(Runnable::run)
+                .build();
+    }
+
+    @Nullable
+    KnownClient get(StateKey state) {
+        KnownClient client = others.getIfPresent(state);
+        return client != null ? client : pressing.getIfPresent(state);
+    }
+
+    /** Called for each client's answers in their order. */
+    void learn(Operation operation, Answer answer, boolean serverUp) {
+        StateKey state = operation.state();
+        if (operation instanceof Operation.Reset) {
+            forget(state);
+            return;
+        }
+        KnownClient before = get(state);
+        if (before == null && operation.onlyLooks() && answer.blockedFor() == 0) {
+            return;
+        }
+        KnownClient after = KnownClient.after(before, operation, answer, serverUp);
+        Cache<StateKey, KnownClient> room = roomOf(after);
+        room.put(state, after);
+        if (before != null && !roomOf(before).equals(room)) {
+            roomOf(before).invalidate(state);
+        }
+    }
+
+    /** Starts a client from the debts that an earlier process of this node left when it stopped. */
+    void restore(StateKey state, List<Debt> debts, long stoppedAt) {
+        KnownClient client = KnownClient.restored(debts, stoppedAt);
+        forget(state);
+        roomOf(client).put(state, client);
+    }
+
+    private Cache<StateKey, KnownClient> roomOf(KnownClient client) {
+        return client.isPressing() ? pressing : others;
+    }
+
+    void forget(StateKey state) {
+        pressing.invalidate(state);
+        others.invalidate(state);
+    }
+
+    /** Drops the clients whose counts have run out. Called from one thread. */
+    void sweep(long now) {
+        if (Math.abs(now - sweptAt) >= Micros.MINUTE) {
+            sweptAt = now;
+            for (Cache<StateKey, KnownClient> room : List.of(pressing, others)) {
+                room.asMap().values().removeIf(client -> Math.max(client.blockedUntil, client.countsUntil()) < now);
+            }
+        }
+    }
+
+    long size() {
+        return pressing.estimatedSize() + others.estimatedSize();
+    }
+}
