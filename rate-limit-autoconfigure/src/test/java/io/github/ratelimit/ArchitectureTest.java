@@ -35,20 +35,22 @@ class ArchitectureTest {
             counter:
             store:        counter
             store.memory: counter store
-            store.shared: store store.memory
+            store.shared: counter store store.memory
+            store.state:  counter store store.shared
             engine:       store
             overload:     engine
             adapter:      engine
             http:         config engine security
-            setup:        config engine http store
+            setup:        config engine http store store.shared
             code:         adapter engine
             method:       adapter config engine security setup
             servlet:      adapter config engine http overload security setup
             redis:        config engine setup store store.shared
-            actuate:      adapter config engine method security setup store
+            jdbc:         config setup store store.shared store.state
+            actuate:      adapter config engine method security setup store store.shared
             openapi:      engine http method servlet
             checks:       config http security servlet setup
-            boot:         actuate checks config engine method redis servlet setup store store.memory
+            boot:         actuate checks config engine jdbc method redis servlet setup store store.memory store.shared
             """;
 
     @Test
@@ -103,7 +105,9 @@ class ArchitectureTest {
                         "io.micrometer..",
                         "reactor..",
                         "org.reactivestreams..",
-                        "io.lettuce..")
+                        "io.lettuce..",
+                        "java.sql..",
+                        "javax.sql..")
                 .check(CLASSES);
     }
 

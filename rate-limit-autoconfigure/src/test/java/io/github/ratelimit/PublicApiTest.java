@@ -40,6 +40,7 @@ class PublicApiTest {
                         "KeyResolver",
                         "RateLimitClock",
                         "RateLimitContext",
+                        "RateLimitDataSource",
                         "RateLimitEvent",
                         "RateLimitEvent.Type",
                         "RateLimitExceededException",

@@ -12,7 +12,7 @@ import org.springframework.test.context.ContextCustomizerFactory;
 import org.springframework.test.context.MergedContextConfiguration;
 import org.springframework.test.context.TestContextAnnotationUtils;
 
-/** Overrides the settings that would make a test under {@link AutoConfigureRateLimit} reach Redis or a file. */
+/** Overrides the settings that would make a test under {@link AutoConfigureRateLimit} reach Redis, a database or a file. */
 final class InMemorySettings implements ContextCustomizerFactory {
 
     @Override
@@ -26,13 +26,17 @@ final class InMemorySettings implements ContextCustomizerFactory {
     /** A record, as contexts are cached by their customizers' equality. */
     private record Customizer() implements ContextCustomizer {
 
-        // The Redis values go unused. An app's own often name variables that only production has.
+        // The shared stores' values go unused. An app's own often name variables that only production has.
         private static final Map<String, Object> SETTINGS = Map.of(
                 "rate-limit.store", "local",
                 "rate-limit.local.quota-file", "none",
                 "rate-limit.redis.namespace", "unused",
                 "rate-limit.redis.secret", "unused-in-tests-under-auto-configure-rate-limit",
-                "rate-limit.redis.timeout", "250ms");
+                "rate-limit.redis.timeout", "250ms",
+                "rate-limit.jdbc.namespace", "unused",
+                "rate-limit.jdbc.secret", "unused-in-tests-under-auto-configure-rate-limit",
+                "rate-limit.jdbc.timeout", "250ms",
+                "rate-limit.jdbc.initialize-schema", "never");
 
         @Override
         public void customizeContext(ConfigurableApplicationContext context, MergedContextConfiguration configuration) {

@@ -154,14 +154,14 @@ public final class LiveChanges implements AutoCloseable {
      */
     private ChangeSheet write(UnaryOperator<ChangeSheet> edit) {
         if (!read()) {
-            throw new NotStored("Redis does not answer, so nothing was changed.");
+            throw new NotStored("The store does not answer, so nothing was changed.");
         }
         for (int attempt = 0; attempt < MAX_WRITE_ATTEMPTS; attempt++) {
             ChangeSheet before = sheet;
             ChangeSheet next = edit.apply(before);
             String stored = shared == null ? next.text : shared.replace(before.text, next.text);
             if (stored == null) {
-                throw new NotStored("Redis did not confirm the change. Read the policy to see whether it arrived.");
+                throw new NotStored("The store did not confirm the change. Read the policy to see whether it arrived.");
             }
             apply(stored);
             if (stored.equals(next.text)) {

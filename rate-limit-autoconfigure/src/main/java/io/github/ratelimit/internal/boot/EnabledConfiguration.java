@@ -1,8 +1,10 @@
 package io.github.ratelimit.internal.boot;
 
 import io.github.ratelimit.internal.actuate.EndpointConfiguration;
+import io.github.ratelimit.internal.actuate.HealthConfiguration;
 import io.github.ratelimit.internal.actuate.MetricsConfiguration;
 import io.github.ratelimit.internal.checks.ChecksConfiguration;
+import io.github.ratelimit.internal.jdbc.JdbcConfiguration;
 import io.github.ratelimit.internal.method.MethodConfiguration;
 import io.github.ratelimit.internal.redis.RedisConfiguration;
 import io.github.ratelimit.internal.servlet.ServletConfiguration;
@@ -19,6 +21,8 @@ import org.springframework.context.annotation.Import;
     EngineConfiguration.class,
     ChecksConfiguration.class,
     RedisConfiguration.class,
+    JdbcConfiguration.class,
+    HealthConfiguration.class,
     MethodConfiguration.class,
     ServletConfiguration.class,
     EndpointConfiguration.class

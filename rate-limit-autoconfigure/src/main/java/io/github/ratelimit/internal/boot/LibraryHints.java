@@ -1,6 +1,6 @@
 package io.github.ratelimit.internal.boot;
 
-import io.github.ratelimit.internal.redis.RedisHealth;
+import io.github.ratelimit.internal.actuate.StoreHealth;
 import io.github.ratelimit.internal.setup.MaxWaiting;
 import java.util.List;
 import java.util.stream.Stream;
@@ -16,9 +16,11 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 
     /** Types whose presence turns a feature on. */
     private static final List<String> OPTIONAL_TYPES = List.of(
+            "com.zaxxer.hikari.HikariDataSource",
             "io.github.resilience4j.circuitbreaker.CircuitBreaker",
             "io.lettuce.core.RedisClient",
             "org.eclipse.jetty.server.Server",
+            "org.postgresql.PGConnection",
             "org.springframework.data.redis.connection.RedisConnectionFactory",
             "org.springframework.security.core.Authentication",
             "org.springframework.security.oauth2.core.ClaimAccessor",
@@ -47,6 +49,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         hints.resources()
                 .registerPattern("io/github/ratelimit/internal/redis/*.lua")
+                .registerPattern("io/github/ratelimit/jdbc/*")
                 .registerResourceBundle("inet.ipaddr.IPAddressResources");
         ReflectionHints reflection = hints.reflection();
         OPTIONAL_TYPES.forEach(type -> reflection.registerTypeIfPresent(loader, type));
@@ -72,7 +75,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
             reflection.registerTypeIfPresent(loader, CAFFEINE + node, MemberCategory.INVOKE_DECLARED_CONSTRUCTORS);
         }
 
-        RedisHealth.indicatorType(loader).ifPresent(indicator -> registerHealth(hints, indicator));
+        StoreHealth.indicatorType(loader).ifPresent(indicator -> registerHealth(hints, indicator));
     }
 
     private static void registerHealth(RuntimeHints hints, Class<?> indicator) {

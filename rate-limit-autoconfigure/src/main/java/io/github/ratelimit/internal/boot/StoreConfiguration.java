@@ -57,7 +57,7 @@ final class StoreConfiguration {
                     .log(
                             System.Logger.Level.WARNING,
                             "Rate limits are counted in memory, so on Kubernetes each pod counts by itself."
-                                    + " Set rate-limit.store to redis to share them, or to local if this is what you want.");
+                                    + " Set rate-limit.store to redis or jdbc to share them, or to local if this is what you want.");
         }
 
         return settings.check(

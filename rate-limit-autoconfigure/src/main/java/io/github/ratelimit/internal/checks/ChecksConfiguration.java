@@ -1,8 +1,10 @@
 package io.github.ratelimit.internal.checks;
 
+import io.github.ratelimit.RateLimitDataSource;
 import io.github.ratelimit.internal.policy.Policy;
 import io.github.ratelimit.internal.setup.PolicyInstaller;
 import io.github.ratelimit.internal.setup.SettingsCheck;
+import java.util.Arrays;
 import java.util.List;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnNotWebApplication;
@@ -21,8 +23,10 @@ public final class ChecksConfiguration {
     }
 
     @Bean
-    SettingsCheck rateLimitIneffectiveSettings(PolicyInstaller installer, Notices notices) {
-        return new IneffectiveSettings(installer.hasClientResolver(), notices);
+    SettingsCheck rateLimitIneffectiveSettings(PolicyInstaller installer, ApplicationContext context, Notices notices) {
+        boolean marked = Arrays.stream(context.getBeanDefinitionNames())
+                .anyMatch(name -> context.findAnnotationOnBean(name, RateLimitDataSource.class, false) != null);
+        return new IneffectiveSettings(installer.hasClientResolver(), marked, notices);
     }
 
     @Bean

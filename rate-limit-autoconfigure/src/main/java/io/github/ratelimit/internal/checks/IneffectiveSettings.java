@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.checks;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.ratelimit.internal.config.RateLimitProperties;
+import io.github.ratelimit.internal.config.RateLimitProperties.StoreType;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.policy.ClientSettings;
 import io.github.ratelimit.internal.policy.KeyPart;
@@ -21,10 +22,16 @@ import java.util.Set;
  */
 final class IneffectiveSettings implements SettingsCheck {
 
+    private static final List<String> REDIS_SETTINGS = List.of("redis.namespace", "redis.secret", "redis.timeout");
+    private static final List<String> JDBC_SETTINGS =
+            List.of("jdbc.namespace", "jdbc.secret", "jdbc.timeout", "jdbc.initialize-schema");
+
     private final boolean hasClientResolver;
+    private final boolean hasMarkedDataSource;
     private final Notices notices;
 
-    IneffectiveSettings(boolean hasClientResolver, Notices notices) {
+    IneffectiveSettings(boolean hasClientResolver, boolean hasMarkedDataSource, Notices notices) {
+        this.hasMarkedDataSource = hasMarkedDataSource;
         this.hasClientResolver = hasClientResolver;
         this.notices = notices;
     }
@@ -53,22 +60,40 @@ final class IneffectiveSettings implements SettingsCheck {
     }
 
     /**
-     * Warns of Redis settings without a store. An explicit 'store: local' shows that they are meant for another
+     * Warns of the settings of a shared store that is not chosen. An explicit 'store: local' shows that they are meant for another
      * profile.
      */
     private void reportStore(RateLimitSettings settings, List<Policy> policies) {
-        if (settings.properties().store() != null) {
+        StoreType store = settings.properties().store();
+        if (store == StoreType.LOCAL) {
             return;
         }
-        List<String> forRedis = new ArrayList<>(List.of("redis.namespace", "redis.secret", "redis.timeout"));
-        for (Policy policy : policies) {
-            forRedis.add(name(policy, "on-store-failure"));
+        String reason = store == null ? "counts are kept in this process" : "rate-limit.store is " + store.word();
+        String orLocal = store == null ? ", or to local if this is what you want" : " if you meant that store";
+        if (store != StoreType.REDIS) {
+            reportIfSet(settings, REDIS_SETTINGS, reason + ". Set rate-limit.store to redis" + orLocal);
         }
-        forRedis.removeIf(property -> !settings.configures(property));
-        if (!forRedis.isEmpty()) {
-            warnNoEffect(
-                    String.join(", rate-limit.", forRedis),
-                    "counts are kept in this process. Set rate-limit.store to redis, or to local if this is what you want");
+        if (store != StoreType.JDBC) {
+            reportIfSet(settings, JDBC_SETTINGS, reason + ". Set rate-limit.store to jdbc" + orLocal);
+            if (hasMarkedDataSource) {
+                notices.warn("@RateLimitDataSource has no effect: " + reason + ". Set rate-limit.store to jdbc"
+                        + orLocal + ".");
+            }
+        }
+        if (store == null) {
+            reportIfSet(
+                    settings,
+                    policies.stream()
+                            .map(policy -> name(policy, "on-store-failure"))
+                            .toList(),
+                    reason + ". Set rate-limit.store to redis or jdbc" + orLocal);
+        }
+    }
+
+    private void reportIfSet(RateLimitSettings settings, List<String> properties, String reason) {
+        List<String> set = properties.stream().filter(settings::configures).toList();
+        if (!set.isEmpty()) {
+            warnNoEffect(String.join(", rate-limit.", set), reason);
         }
     }
 

@@ -5,6 +5,7 @@ import static io.github.ratelimit.internal.policy.InvalidSettingException.requir
 import io.github.ratelimit.internal.policy.ClientSettings;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Mode;
+import io.github.ratelimit.internal.policy.Names;
 import io.github.ratelimit.internal.policy.OverloadSettings;
 import io.github.ratelimit.internal.policy.PolicySettings;
 import java.time.Duration;
@@ -36,9 +37,10 @@ import org.springframework.util.unit.DataSize;
  * @param regionHeader Header in which trusted proxies name the caller's country, such as CF-IPCountry.
  * @param regions Regions by name, each with its countries.
  * @param overload Protection of this node against more requests than it can serve.
- * @param store Where counts are kept: local, in this process, or redis, shared by a fleet. Default: local.
+ * @param store Where counts are kept: local, in this process, or redis or jdbc, shared by a fleet. Default: local.
  * @param local The store in this process's memory.
  * @param redis The store in Redis.
+ * @param jdbc The store in a SQL database.
  */
 @ConfigurationProperties("rate-limit")
 public record RateLimitProperties(
@@ -59,14 +61,32 @@ public record RateLimitProperties(
         @DefaultValue @NestedConfigurationProperty OverloadSettings overload,
         @Nullable StoreType store,
         @DefaultValue Local local,
-        @DefaultValue Redis redis) {
+        @DefaultValue Redis redis,
+        @DefaultValue Jdbc jdbc) {
 
     /** The stores. */
     public enum StoreType {
         /** This process's memory. */
         LOCAL,
         /** The Redis that spring.data.redis names. */
-        REDIS
+        REDIS,
+        /** The SQL database of the application's DataSource, or of the one marked @RateLimitDataSource. */
+        JDBC;
+
+        /** Returns the value as it is written, which also names the store's own settings. */
+        public String word() {
+            return Names.dashed(name());
+        }
+    }
+
+    /** When the store creates its table. */
+    public enum SchemaInitialization {
+        /** Only in a database in memory. */
+        EMBEDDED,
+        /** Whenever the table is missing. */
+        ALWAYS,
+        /** Never. */
+        NEVER
     }
 
     /** The families of response headers. */
@@ -113,6 +133,17 @@ public record RateLimitProperties(
         }
     }
 
+    /** The settings that every shared store has. */
+    public interface Shared {
+        @Nullable
+        String namespace();
+
+        @Nullable
+        String secret();
+
+        Duration timeout();
+    }
+
     /**
      * The store in Redis.
      *
@@ -123,19 +154,41 @@ public record RateLimitProperties(
     public record Redis(
             @Nullable String namespace,
             @Nullable String secret,
-            @DefaultValue("250ms") Duration timeout) {
+            @DefaultValue("250ms") Duration timeout) implements Shared {
 
         public Redis {
-            require(
-                    timeout.compareTo(Duration.ofMillis(1)) >= 0 && timeout.compareTo(Duration.ofMinutes(1)) <= 0,
-                    "timeout",
-                    "It is out of range.",
-                    "Use 1ms to 1m.");
+            checkTimeout(timeout);
         }
 
         @Override
         public String toString() {
             return "Redis[namespace=" + namespace + ", timeout=" + timeout + "]";
+        }
+    }
+
+    /**
+     * The store in a SQL database.
+     *
+     * @param namespace Keeps applications and regions apart in one table. Default: spring.application.name.
+     * @param secret Keys the digests in the table, so that its readers cannot test a guess at a client. The same on all nodes.
+     * @param timeout How long a request waits for the database before its policy follows on-store-failure.
+     * @param initializeSchema When to create the table if it is missing.
+     */
+    public record Jdbc(
+            @Nullable String namespace,
+            @Nullable String secret,
+            @DefaultValue("250ms") Duration timeout,
+            @DefaultValue("embedded") SchemaInitialization initializeSchema)
+            implements Shared {
+
+        public Jdbc {
+            checkTimeout(timeout);
+        }
+
+        @Override
+        public String toString() {
+            return "Jdbc[namespace=" + namespace + ", timeout=" + timeout + ", initializeSchema=" + initializeSchema
+                    + "]";
         }
     }
 
@@ -155,6 +208,14 @@ public record RateLimitProperties(
         checkHeaderName("client-ip-header", clientIpHeader);
         checkHeaderName("api-key-header", apiKeyHeader);
         checkHeaderName("region-header", regionHeader);
+    }
+
+    private static void checkTimeout(Duration timeout) {
+        require(
+                timeout.compareTo(Duration.ofMillis(1)) >= 0 && timeout.compareTo(Duration.ofMinutes(1)) <= 0,
+                "timeout",
+                "It is out of range.",
+                "Use 1ms to 1m.");
     }
 
     private static void checkHeaderName(String property, @Nullable String name) {

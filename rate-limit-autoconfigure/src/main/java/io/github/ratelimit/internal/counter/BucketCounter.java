@@ -110,4 +110,18 @@ final class BucketCounter extends Counter {
     public long freshAt(Limit limit) {
         return used == 0 ? Long.MIN_VALUE : timeAt(limit, 0);
     }
+
+    @Override
+    public long[] save() {
+        return new long[] {updated, used, progress, rate};
+    }
+
+    @Override
+    public void restore(long[] saved) {
+        requireSound(saved.length == 4 && saved[3] > 0);
+        updated = saved[0];
+        used = saved[1];
+        progress = saved[2];
+        rate = saved[3];
+    }
 }

@@ -63,6 +63,22 @@ public abstract class Counter extends Digest {
     /** Returns the time from which this equals a new counter. Only the period of {@code limit} is read. */
     public abstract long freshAt(Limit limit);
 
+    /** Returns this counter's state as numbers that are not negative. Databases hold them, so later releases must read them. */
+    public abstract long[] save();
+
+    /**
+     * Gives a new counter the state that {@link #save} returned.
+     *
+     * @throws IllegalArgumentException if no counter of this kind saves such numbers
+     */
+    public abstract void restore(long[] saved);
+
+    protected static void requireSound(boolean sound) {
+        if (!sound) {
+            throw new IllegalArgumentException("a count is malformed");
+        }
+    }
+
     /** Returns a counter with the same count that may be advanced under any limit, without effect on later decisions. */
     public Counter forReading() {
         return this;
@@ -99,6 +115,10 @@ public abstract class Counter extends Digest {
 
     public final void noteServed() {
         refusedSinceServed = false;
+    }
+
+    public final boolean hasRefusedSinceServed() {
+        return refusedSinceServed;
     }
 
     /** Notes a refusal, and returns whether it is the first since the key was served. */

@@ -35,4 +35,15 @@ final class InFlightCounter extends Counter {
     public long freshAt(Limit limit) {
         return used == 0 ? Long.MIN_VALUE : Long.MAX_VALUE;
     }
+
+    @Override
+    public long[] save() {
+        return new long[] {used};
+    }
+
+    @Override
+    public void restore(long[] saved) {
+        requireSound(saved.length == 1);
+        used = saved[0];
+    }
 }

@@ -19,6 +19,9 @@ final class LogCounter extends Counter {
     /** The length of the array that comes with a key's entry in its table: three slots. */
     private static final int ASSURED_LENGTH = 6;
 
+    /** How many of the saved numbers come before the older slots. */
+    private static final int SAVED_HEAD = 4;
+
     private final SlotMemory memory;
 
     /** The slots before the newest, as pairs of time and permits, from index {@code from} up to {@code to}. */
@@ -274,5 +277,44 @@ final class LogCounter extends Counter {
     @Override
     public long freshAt(Limit limit) {
         return used == 0 ? Long.MIN_VALUE : newestTime + limit.period();
+    }
+
+    /** Each older slot is saved with its distance from the next, which is a much smaller number than its time. */
+    @Override
+    public long[] save() {
+        long[] saved = new long[SAVED_HEAD + to - from];
+        saved[0] = newestTime;
+        saved[1] = newestPermits;
+        saved[2] = newestOpened;
+        saved[3] = (booked ? 1 : 0) | (coarse ? 2 : 0);
+        long next = newestTime;
+        for (int slot = to - 2, i = SAVED_HEAD; slot >= from; slot -= 2, i += 2) {
+            saved[i] = next - older[slot];
+            saved[i + 1] = older[slot + 1];
+            next = older[slot];
+        }
+        return saved;
+    }
+
+    @Override
+    public void restore(long[] saved) {
+        requireSound(saved.length >= SAVED_HEAD && saved.length % 2 == 0);
+        newestTime = saved[0];
+        newestPermits = saved[1];
+        newestOpened = saved[2];
+        booked = (saved[3] & 1) != 0;
+        coarse = (saved[3] & 2) != 0;
+        used = newestPermits;
+        to = saved.length - SAVED_HEAD;
+        // With room for the slot that the next charge closes.
+        older = to == 0 ? NONE : new long[to + 2];
+        long time = newestTime;
+        for (int slot = to - 2, i = SAVED_HEAD; slot >= 0; slot -= 2, i += 2) {
+            time -= saved[i];
+            older[slot] = time;
+            older[slot + 1] = saved[i + 1];
+            used += saved[i + 1];
+        }
+        noteOldest();
     }
 }

@@ -71,4 +71,17 @@ final class SlidingWindowCounter extends Counter {
         }
         return previous > 0 ? end : Long.MIN_VALUE;
     }
+
+    @Override
+    public long[] save() {
+        return new long[] {end, current, previous};
+    }
+
+    @Override
+    public void restore(long[] saved) {
+        requireSound(saved.length == 3);
+        end = saved[0];
+        current = saved[1];
+        previous = saved[2];
+    }
 }

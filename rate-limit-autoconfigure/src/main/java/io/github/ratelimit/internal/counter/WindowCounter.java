@@ -61,6 +61,17 @@ public class WindowCounter extends Counter {
         return used == 0 ? Long.MIN_VALUE : end;
     }
 
+    @Override
+    public long[] save() {
+        return new long[] {end, used};
+    }
+
+    @Override
+    public void restore(long[] saved) {
+        requireSound(saved.length == 2);
+        set(saved[0], saved[1]);
+    }
+
     protected void set(long end, long used) {
         this.end = end;
         this.used = used;

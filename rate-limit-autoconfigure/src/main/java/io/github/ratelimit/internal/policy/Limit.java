@@ -109,6 +109,11 @@ public record Limit(
                 "Limit of " + places + " at a time");
     }
 
+    /** Returns a stand-in for the limits whose counter was stored under this kind and period. Nothing else of it means anything. */
+    public static Limit ofShape(Kind kind, long period) {
+        return new Limit("", "", kind, 0, period, 0, 0, null, Long.MAX_VALUE, true, false, "");
+    }
+
     private static long share(long whole, double share) {
         return BigDecimal.valueOf(share)
                 .multiply(BigDecimal.valueOf(whole))

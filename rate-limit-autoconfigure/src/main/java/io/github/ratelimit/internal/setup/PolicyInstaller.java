@@ -49,7 +49,7 @@ public final class PolicyInstaller {
         this.settings = settings;
         this.context = context;
         this.roster = settings.roster();
-        this.keepsQuotas = settings.properties().store() == RateLimitProperties.StoreType.REDIS
+        this.keepsQuotas = SharedStores.chosen(context.getEnvironment()) != RateLimitProperties.StoreType.LOCAL
                 || settings.properties().local().quotaFile() != null;
         this.hasClientResolver = context.getBeanNamesForType(ClientResolver.class, true, false).length > 0;
     }
@@ -99,7 +99,7 @@ public final class PolicyInstaller {
                 !policy.enabled() || !policy.hasQuota() || keepsQuotas,
                 "quota",
                 "A quota needs somewhere to survive a restart.",
-                "Set rate-limit.local.quota-file to a file such as data/quotas, or to 'none' to lose quotas at each restart. With rate-limit.store: redis they live in Redis.");
+                "Set rate-limit.local.quota-file to a file such as data/quotas, or to 'none' to lose quotas at each restart. With rate-limit.store: redis or jdbc they live in that store.");
         require(
                 !policy.settings().circuitBreaker().isOn()
                         || ClassUtils.isPresent(

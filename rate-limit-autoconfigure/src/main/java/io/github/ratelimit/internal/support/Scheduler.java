@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.support;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
@@ -118,6 +119,11 @@ public final class Scheduler {
                 },
                 null,
                 true);
+    }
+
+    /** Returns a thread for tasks that block on one connection. Unlike the other threads here, it must be shut down. */
+    public static ExecutorService newSingleThread(String name) {
+        return Executors.newSingleThreadExecutor(daemons(name));
     }
 
     private static ScheduledThreadPoolExecutor newTimer() {

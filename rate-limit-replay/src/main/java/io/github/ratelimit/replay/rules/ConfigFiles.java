@@ -26,7 +26,7 @@ import org.yaml.snakeyaml.error.MarkedYAMLException;
 /** Loads an application's configuration as Spring Boot does, less what a replay must neither need nor touch. */
 final class ConfigFiles {
 
-    private static final Pattern UNUSED = Pattern.compile("\\W*ratelimit\\.(store|redis|local|overload)(\\..*)?");
+    private static final Pattern UNUSED = Pattern.compile("\\W*ratelimit\\.(store|redis|jdbc|local|overload)(\\..*)?");
     private static final Pattern API_KEYS = Pattern.compile("\\W*ratelimit\\.clients[.\\[].*\\.apikeys(\\[\\d+])?");
     private static final Pattern KNOWN_FORMAT = Pattern.compile(".*\\.(ya?ml|properties)");
 

@@ -124,7 +124,7 @@ public final class Rules {
         }
     }
 
-    /** Returns an engine with fresh counts in memory. It has no cap on keys, no quota file and no Redis. */
+    /** Returns an engine with fresh counts in memory. It has no cap on keys, no quota file and no shared store. */
     public Engine newEngine(List<Policy> inForce, RateLimitClock clock, Meters meters) {
         Engine engine = new Engine(
                 new MemoryStore(clock, Integer.MAX_VALUE, Integer.MAX_VALUE, null),

@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.store.memory;
 
 import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.store.Claim;
+import io.github.ratelimit.internal.store.CounterStatus;
 import io.github.ratelimit.internal.store.Mutation;
 
 /** The tables that hold one allowance's counters, in the order of its limits. Callers hold the key's lock. */

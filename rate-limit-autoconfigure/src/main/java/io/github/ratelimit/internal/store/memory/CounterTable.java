@@ -7,6 +7,7 @@ import io.github.ratelimit.internal.counter.Digest;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.policy.Micros;
+import io.github.ratelimit.internal.store.CounterStatus;
 import io.github.ratelimit.internal.store.MemoryBudget;
 import java.util.concurrent.atomic.AtomicLong;
 

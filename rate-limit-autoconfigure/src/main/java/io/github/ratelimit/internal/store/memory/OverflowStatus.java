@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.store.memory;
 
 import io.github.ratelimit.internal.counter.Counter;
 import io.github.ratelimit.internal.policy.Limit;
+import io.github.ratelimit.internal.store.CounterStatus;
 import io.github.ratelimit.internal.store.Verdict;
 
 /** The status of a key for which its table has no room. Its counter is made for this one decision, and books nothing ahead. */
@@ -38,12 +39,12 @@ final class OverflowStatus extends CounterStatus {
     }
 
     @Override
-    boolean isShort(long highest) {
+    protected boolean isShort(long highest) {
         return turnedAway || super.isShort(highest);
     }
 
     @Override
-    Verdict verdictWhenShort(long now, long cost, long highest, long maxWaitMicros) {
+    protected Verdict verdictWhenShort(long now, long cost, long highest, long maxWaitMicros) {
         Verdict exact = super.verdictWhenShort(now, cost, highest, 0);
         if (highest < 0) {
             return exact;
@@ -53,7 +54,7 @@ final class OverflowStatus extends CounterStatus {
     }
 
     @Override
-    void finish(long now) {
+    public void finish(long now) {
         super.finish(now);
         resetAfterMicros = used == 0 ? 0 : Math.max(resetAfterMicros, stableForMicros);
     }

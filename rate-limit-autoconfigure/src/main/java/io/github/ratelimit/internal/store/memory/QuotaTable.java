@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.store.memory;
 
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.Limit;
+import io.github.ratelimit.internal.store.CounterStatus;
 
 /**
  * The table of a quota. The counts belong to the {@link QuotaLedger}, which finds them by a slow, lasting digest; this

@@ -5,6 +5,7 @@ import io.github.ratelimit.internal.policy.Address;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.policy.Micros;
+import io.github.ratelimit.internal.store.CounterStatus;
 import io.github.ratelimit.internal.store.FairShare;
 import org.jspecify.annotations.Nullable;
 

@@ -48,7 +48,7 @@ final class Dispatcher {
             KnownClients known,
             StoreMeters meters,
             Duration timeout) {
-        this.server = remote.name();
+        this.server = remote.capitalizedName();
         this.clock = clock;
         this.places = places;
         this.recent = recent;

@@ -52,7 +52,7 @@ public final class SharedStore implements Store {
      * @param budget as divided {@linkplain MemoryBudget#forSharedStore for a shared store}
      */
     public SharedStore(Remote remote, StoreClock clock, Duration timeout, MemoryBudget budget, Meters registry) {
-        StoreMeters meters = new StoreMeters(remote.name(), registry);
+        StoreMeters meters = new StoreMeters(remote, registry);
         this.remote = remote;
         this.clock = clock;
         this.recent = new RecentAnswers(clock, budget.answerBytes() / 5);

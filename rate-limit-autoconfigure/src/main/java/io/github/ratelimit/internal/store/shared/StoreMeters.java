@@ -6,12 +6,11 @@ import io.github.ratelimit.internal.policy.Names;
 import io.github.ratelimit.internal.policy.OnStoreFailure;
 import io.github.ratelimit.internal.support.Meters;
 import java.util.EnumMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 
-/** What a shared store reports about itself, under {@code ratelimit.<server>}. */
+/** What a shared store reports about itself, under {@code ratelimit.<store>}. */
 final class StoreMeters {
 
     private final Meters meters;
@@ -22,10 +21,10 @@ final class StoreMeters {
     private final Meters.Count remembered;
     private final Map<OnStoreFailure, Meters.Count> fallbacks = new EnumMap<>(OnStoreFailure.class);
 
-    StoreMeters(String server, Meters meters) {
+    StoreMeters(Remote remote, Meters meters) {
         this.meters = meters;
-        this.server = server;
-        this.prefix = "ratelimit." + server.toLowerCase(Locale.ROOT);
+        this.server = remote.name();
+        this.prefix = "ratelimit." + remote.storeType();
         this.roundTrips =
                 meters.timer(prefix + ".calls", "Round trips to " + server + ", each with one decision or more");
         this.outages =

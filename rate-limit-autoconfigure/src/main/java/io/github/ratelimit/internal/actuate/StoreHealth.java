@@ -1,4 +1,4 @@
-package io.github.ratelimit.internal.redis;
+package io.github.ratelimit.internal.actuate;
 
 import io.github.ratelimit.internal.store.shared.SharedStore;
 import java.lang.reflect.InvocationHandler;
@@ -15,19 +15,21 @@ import org.springframework.util.ClassUtils;
 
 /**
  * Makes the health indicator that tells whether limits are shared. It is always {@code UP}: a restart of the application
- * does not mend Redis. Spring Boot 3.5 and 4 keep the health types in different packages, so they are found by name.
+ * does not mend the store. Spring Boot 3.5 and 4 keep the health types in different packages, so they are found by name.
  */
-public final class RedisHealth implements FactoryBean<Object> {
+public final class StoreHealth implements FactoryBean<Object> {
 
     private static final List<String> INDICATOR_TYPES = List.of(
             "org.springframework.boot.health.contributor.HealthIndicator",
             "org.springframework.boot.actuate.health.HealthIndicator");
 
     private final Class<?> indicatorType;
+    private final String storeType;
     private final Supplier<SharedStore> store;
 
-    public RedisHealth(Class<?> indicatorType, Supplier<SharedStore> store) {
+    StoreHealth(Class<?> indicatorType, String storeType, Supplier<SharedStore> store) {
         this.indicatorType = indicatorType;
+        this.storeType = storeType;
         this.store = store;
     }
 
@@ -68,6 +70,6 @@ public final class RedisHealth implements FactoryBean<Object> {
 
     private Map<String, String> details() {
         String failure = store.get().failure();
-        return failure == null ? Map.of("redis", "up") : new TreeMap<>(Map.of("redis", "down", "reason", failure));
+        return failure == null ? Map.of(storeType, "up") : new TreeMap<>(Map.of(storeType, "down", "reason", failure));
     }
 }

@@ -1,0 +1,124 @@
+package io.github.ratelimit.internal.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.ratelimit.internal.config.ConfigurationMistake;
+import io.github.ratelimit.internal.config.RateLimitProperties.SchemaInitialization;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.springframework.core.io.ClassPathResource;
+
+/** Checks that a connection can use the table, and first creates the table if it is missing and the settings allow that. */
+final class TableSetup {
+
+    /** These change no row, and need the same rights as the statements that do. */
+    private static final List<String> PROBES = List.of(
+            "SELECT id, state, expires_at FROM rate_limit_state WHERE 1 = 0",
+            "INSERT INTO rate_limit_state (id, state, expires_at) SELECT id, state, expires_at FROM rate_limit_state WHERE 1 = 0",
+            "UPDATE rate_limit_state SET state = state, expires_at = expires_at WHERE 1 = 0",
+            "DELETE FROM rate_limit_state WHERE 1 = 0");
+
+    private final SchemaInitialization initialization;
+
+    TableSetup(SchemaInitialization initialization) {
+        this.initialization = initialization;
+    }
+
+    /** Throws {@link ConfigurationMistake} for what only the user can mend, and {@link SQLException} for what may pass. */
+    void prepare(Connection connection, Database database) throws SQLException {
+        if (connection.isReadOnly()) {
+            throw readOnly("The DataSource is set to be read-only.");
+        }
+        try {
+            probeOrCreate(connection, database);
+        } catch (SQLException e) {
+            throw explain(e, database);
+        }
+    }
+
+    private void probeOrCreate(Connection connection, Database database) throws SQLException {
+        try {
+            probe(connection);
+        } catch (SQLException e) {
+            if (!SqlErrors.isMissingTable(e) || !mayCreate(connection)) {
+                throw e;
+            }
+            create(connection, database);
+        }
+    }
+
+    private static void probe(Connection connection) throws SQLException {
+        for (String probe : PROBES) {
+            Sql.execute(connection, probe);
+        }
+    }
+
+    /** As in Spring Boot, an embedded database is one in memory. */
+    private boolean mayCreate(Connection connection) throws SQLException {
+        return initialization == SchemaInitialization.ALWAYS
+                || (initialization == SchemaInitialization.EMBEDDED
+                        && String.valueOf(connection.getMetaData().getURL()).contains(":h2:mem"));
+    }
+
+    private static void create(Connection connection, Database database) throws SQLException {
+        try {
+            Sql.execute(connection, scriptOf(database));
+        } catch (SQLException notCreated) {
+            // Another node may have created it at the same moment.
+            try {
+                probe(connection);
+            } catch (SQLException e) {
+                throw SqlErrors.isMissingTable(e) ? notCreated : e;
+            }
+        }
+        probe(connection);
+    }
+
+    private static String scriptOf(Database database) {
+        try {
+            return new ClassPathResource(database.script(), TableSetup.class.getClassLoader())
+                    .getContentAsString(UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Throws the mistake that an error shows, or returns the error. */
+    private static SQLException explain(SQLException e, Database database) {
+        String said = "The database said: " + SqlErrors.describe(e);
+        String script = "the script " + database.script() + " from the rate-limit-autoconfigure jar";
+        if (SqlErrors.isMissingTable(e)) {
+            throw new ConfigurationMistake(
+                    "rate-limit.store is jdbc, but the database has no table " + StateTable.NAME + ".",
+                    "Run " + script
+                            + ", as with Flyway or Liquibase, or set rate-limit.jdbc.initialize-schema to always.");
+        }
+        if (SqlErrors.isReadOnly(e)) {
+            throw readOnly(said);
+        }
+        if (SqlErrors.isMissingGrant(e)) {
+            throw new ConfigurationMistake(
+                    "rate-limit.store is jdbc, but the database user lacks a right to the table " + StateTable.NAME
+                            + ". " + said,
+                    "If the table is missing, run " + script
+                            + " as a user who may create it. Then run: GRANT SELECT, INSERT," + " UPDATE, DELETE ON "
+                            + StateTable.NAME + " TO <the application's user>");
+        }
+        if (SqlErrors.isBadStatement(e)) {
+            throw new ConfigurationMistake(
+                    "rate-limit.store is jdbc, but the table " + StateTable.NAME + " cannot be used. " + said,
+                    "Connect to a database and schema in which " + script + " has created the table.");
+        }
+        return e;
+    }
+
+    private static ConfigurationMistake readOnly(String evidence) {
+        return new ConfigurationMistake(
+                "rate-limit.store is jdbc, but the connection is read-only. " + evidence,
+                "Connect to the primary server, and not read-only. If the application's DataSource must stay as it is, mark"
+                        + " another one @RateLimitDataSource.");
+    }
+}
