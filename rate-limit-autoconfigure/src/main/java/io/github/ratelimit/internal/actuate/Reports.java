@@ -153,7 +153,7 @@ final class Reports {
                         .map(usage ->
                                 new UsageReport(usage.name(), usage.limit(), usage.used(), text(usage.resetsAt())))
                         .toList(),
-                engine.store().isUp() ? null : true);
+                subject.isStoreUp() ? null : true);
     }
 
     private static String text(Instant time) {

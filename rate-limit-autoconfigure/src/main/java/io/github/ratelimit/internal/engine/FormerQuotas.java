@@ -59,7 +59,10 @@ final class FormerQuotas {
     /** Adds what the key has used under its former spelling to its count. A block moves only along with a count. */
     static CompletableFuture<Void> move(Key key, String policy, Store store) {
         Key former = key.former();
-        if (former == null || !store.isUp()) {
+        if (former == null
+                || !store.isUp(policy, former)
+                || !store.isUp(policy, key)
+                || !store.isUp(StoreNames.moving(policy), former)) {
             return Store.DONE;
         }
         Allowance quotas = Allowance.of(policy, Limit.EVERY_QUOTA);

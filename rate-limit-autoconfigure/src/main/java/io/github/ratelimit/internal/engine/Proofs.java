@@ -77,7 +77,7 @@ final class Proofs {
 
     /** Asks a shared store for a proof that this node does not know of. That costs a round trip. */
     CompletableFuture<Boolean> fetch(Credential credential, Key scope) {
-        if (!store.isShared() || !store.isUp()) {
+        if (!isSharedNow(credential, scope)) {
             return completedFuture(false);
         }
         // A proof is stored as a block that nothing enforces: a mark on a digest, with an end.
@@ -92,12 +92,16 @@ final class Proofs {
         });
     }
 
+    private boolean isSharedNow(Credential credential, Key scope) {
+        return store.isShared() && store.isUp(StoreNames.proofs(credential.policy()), storedKey(credential, scope));
+    }
+
     /** Adds or renews a proof. Returns false if it was too fresh to need that. */
     boolean add(Credential credential, Key scope) {
         boolean due = find(credential, scope) != Age.FRESH;
         if (due) {
             provenAt.put(digest(credential, scope), Micros.now(clock));
-            if (store.isShared() && store.isUp()) {
+            if (isSharedNow(credential, scope)) {
                 share(credential, scope);
             }
         }

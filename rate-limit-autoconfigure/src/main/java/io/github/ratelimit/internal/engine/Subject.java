@@ -61,6 +61,11 @@ public final class Subject {
         return own.effective.plan();
     }
 
+    /** Returns false while the key's part of a shared store is out of reach. */
+    public boolean isStoreUp() {
+        return own.limiter.engine.store.isUp(own.limiter.policy().name(), key);
+    }
+
     /** Completes with what the key has used. */
     public CompletableFuture<List<Usage>> usage() {
         return read(own).thenApply(Reservation::limits);

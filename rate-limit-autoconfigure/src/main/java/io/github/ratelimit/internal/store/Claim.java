@@ -93,6 +93,11 @@ public class Claim {
         taken = true;
     }
 
+    /** Notes that the store has taken the cost and given it back, as another claim of the call was refused. */
+    public final void markGivenBack() {
+        taken = false;
+    }
+
     public final void markStoreDown() {
         storeDown = true;
     }

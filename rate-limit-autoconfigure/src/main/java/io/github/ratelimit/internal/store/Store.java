@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.store;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.ratelimit.internal.policy.Key;
 import java.util.List;
 import java.util.SortedSet;
 import java.util.concurrent.CompletableFuture;
@@ -37,13 +38,18 @@ public interface Store extends AutoCloseable {
         return false;
     }
 
-    /** Returns false while a shared store is out of reach, and this node decides by what it knows itself. */
+    /** Returns false while any part of a shared store is out of reach, and this node decides by what it knows itself. */
     default boolean isUp() {
         return true;
     }
 
     /** Tells a shared store which counters a policy has on this node. Nodes that have other ones do not share its counts. */
     default void declare(String policy, SortedSet<String> counters) {}
+
+    /** As {@link #isUp()}, for one key under one allowance's name. A failed shard of a cluster leaves the other keys shared. */
+    default boolean isUp(String name, Key key) {
+        return isUp();
+    }
 
     /** Returns where a fleet keeps its live changes to policies, or null if this store serves one process. */
     default @Nullable OverrideStore liveChanges() {

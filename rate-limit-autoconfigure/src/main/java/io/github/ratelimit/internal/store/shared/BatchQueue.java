@@ -1,157 +1,258 @@
 package io.github.ratelimit.internal.store.shared;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.ratelimit.internal.support.Scheduler;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Iterator;
+import java.util.Deque;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue of calls with one batch under way at most. A call that finds it idle leaves at once, on its caller's thread; those
- * that come meanwhile leave together when the reply is in. No future is completed under this queue's lock.
+ * The calls for one shard, in their order. A call that finds the queue idle leaves at once, on its caller's thread. Those that come
+ * meanwhile leave together, when the reply is in or the {@link Pace} allows. No future is completed under this queue's lock.
  *
- * <p>A batch stays here until it is answered, through any outage, and is sent again unchanged. The server keeps each queue's
- * last reply, so the batch runs exactly once, and what it took for callers who had stopped waiting is given back.
+ * <p>A batch stays here until it is answered, through any outage, and is sent again unchanged. The server keeps the last reply of
+ * each lane, so the batch runs exactly once, and what it took for callers who had stopped waiting is given back.
  */
 final class BatchQueue {
 
     /** Keeps one batch to about a millisecond of the server's time. */
     private static final int MOST_OPERATIONS = 128;
 
-    /** A batch that has not been answered. */
+    /** A redirection needs no pause, but a server that refuses connections does. */
+    private static final int RESENDS_WITHOUT_PAUSE = 2;
+
+    private static final long RESEND_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    /** A batch whose callers have not been answered. */
     private static final class InTransit {
 
         final Batch batch;
         final List<Call> calls;
-        Link link;
+        Trip trip;
+        int resends;
 
-        /** Whether the link's client has taken the batch to send, so that a reply is due. */
-        volatile boolean handedOver;
+        /** Why the batch last had to be sent again. */
+        @Nullable
+        Throwable setback;
+
+        /** They wait here until the earlier batches have theirs. */
+        @Nullable
+        List<Answer> answers;
 
         InTransit(Batch batch, List<Call> calls, Link link) {
             this.batch = batch;
             this.calls = calls;
+            this.trip = new Trip(this, batch, link);
+        }
+    }
+
+    /** One sending of a batch. Any trip's answers count, but only the latest trip's failure does. */
+    private static final class Trip {
+
+        final InTransit of;
+        final Batch batch;
+        final Link link;
+        final long startNanos = System.nanoTime();
+        boolean turnedBack;
+
+        /** Whether the link's client has taken the batch to send, so that a reply is due. */
+        volatile boolean handedOver;
+
+        Trip(InTransit of, Batch batch, Link link) {
+            this.of = of;
+            this.batch = batch;
             this.link = link;
         }
     }
 
     private final Dispatcher dispatcher;
+    private final Availability availability;
     private final int shard;
     private final Queue<Call> waiting = new ArrayDeque<>(0);
+    private final Deque<InTransit> inTransit = new ArrayDeque<>(1);
     private final SilenceWatch watch = new SilenceWatch();
-    private @Nullable InTransit inTransit;
+    private final Pace pace = new Pace();
     private long sequence;
     private boolean watching;
+    private boolean departurePlanned;
+    private volatile long lastAnswerNanos = System.nanoTime();
 
-    BatchQueue(Dispatcher dispatcher, int shard) {
+    BatchQueue(Dispatcher dispatcher, Availability availability, int shard) {
         this.dispatcher = dispatcher;
+        this.availability = availability;
         this.shard = shard;
     }
 
     void submit(Call call) {
         boolean linked;
-        boolean idle;
+        Trip next;
         synchronized (this) {
-            linked = dispatcher.link() != null;
-            idle = inTransit == null;
+            linked = availability.linkTo(shard) != null;
             if (linked || !call.isDecision()) {
                 call.queuedAtStep = watch.step();
                 waiting.add(call);
             }
+            next = nextBatch();
         }
         if (!linked) {
             call.abandon();
-        } else if (idle) {
-            sendNext();
+        }
+        if (next != null) {
+            send(next);
         }
     }
 
-    /** Lets every caller go, once the dispatcher has given its link up. */
-    void abandonAll() {
+    /** Lets every caller go, if the shard is without a link. */
+    void abandonIfDown() {
         List<Call> calls;
         synchronized (this) {
-            calls = unanswered();
+            if (availability.linkTo(shard) != null) {
+                return;
+            }
+            calls = unanswered().toList();
             waiting.removeIf(Call::isDecision);
         }
         calls.forEach(Call::abandon);
     }
 
-    /** Sends what has piled up, once the dispatcher has a new link. */
-    void resume(Link opened) {
-        InTransit unanswered;
+    /** Sends what has piled up, once the shard has a new link. */
+    void resume() {
         synchronized (this) {
-            unanswered = inTransit == null || inTransit.link.equals(opened) ? null : inTransit;
-            if (unanswered != null) {
-                unanswered.link = opened;
-                watch.restart();
-                startWatching();
-            }
+            watch.restart();
+            inTransit.forEach(each -> each.setback = null);
         }
-        if (unanswered != null) {
-            send(opened, unanswered);
-        } else {
-            sendNext();
-        }
+        sendAgain();
+    }
+
+    synchronized boolean isBusy() {
+        return !inTransit.isEmpty() || !waiting.isEmpty();
+    }
+
+    long lastAnswerNanos() {
+        return lastAnswerNanos;
     }
 
     /** Returns the calls that have not been answered, the oldest first. */
-    synchronized List<Call> unanswered() {
-        return inTransit == null
-                ? List.copyOf(waiting)
-                : Stream.concat(inTransit.calls.stream(), waiting.stream()).toList();
+    private Stream<Call> unanswered() {
+        return Stream.concat(inTransit.stream().flatMap(each -> each.calls.stream()), waiting.stream());
     }
 
-    private void sendNext() {
-        Link link;
-        InTransit next;
-        synchronized (this) {
-            link = dispatcher.link();
-            if (link == null || inTransit != null || waiting.isEmpty()) {
-                return;
-            }
-            List<Call> calls = new ArrayList<>(Math.min(waiting.size(), MOST_OPERATIONS));
-            for (int operations = 0; operations < MOST_OPERATIONS && !waiting.isEmpty(); ) {
-                operations += waiting.element().operations.size();
-                calls.add(waiting.remove());
-            }
-            next = new InTransit(dispatcher.batch(shard, ++sequence, calls), calls, link);
-            inTransit = next;
-            startWatching();
+    private void sendWaiting() {
+        for (Trip next = nextBatch(); next != null; next = nextBatch()) {
+            send(next);
         }
-        send(link, next);
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The callback handles both outcomes.
-    private void send(Link link, InTransit sent) {
-        long start = System.nanoTime();
-        link.run(sent.batch)
-                .thenAccept(answers -> {
-                    dispatcher.answered(System.nanoTime() - start);
-                    onReply(sent, answers);
-                })
-                .exceptionally(failure -> {
-                    dispatcher.failed(link, shard, failure);
-                    return null;
-                });
-        sent.handedOver = true;
+    /** Makes a batch of the waiting calls, if one may leave now. */
+    private synchronized @Nullable Trip nextBatch() {
+        Link link = availability.linkTo(shard);
+        if (link == null || waiting.isEmpty() || !(inTransit.isEmpty() || mayOverlap(link))) {
+            return null;
+        }
+        List<Call> calls = new ArrayList<>(Math.min(waiting.size(), MOST_OPERATIONS));
+        for (int operations = 0; operations < MOST_OPERATIONS && !waiting.isEmpty(); ) {
+            operations += waiting.element().operations.size();
+            calls.add(waiting.remove());
+        }
+        List<Batch> earlier = inTransit.isEmpty()
+                ? List.of()
+                : inTransit.stream().map(each -> each.batch).toList();
+        InTransit next = new InTransit(dispatcher.batch(shard, ++sequence, calls, earlier), calls, link);
+        inTransit.add(next);
+        pace.left(next.trip.startNanos);
+        startWatching();
+        return next.trip;
     }
 
-    private void onReply(InTransit sent, List<Answer> answers) {
+    /** Returns whether a batch may follow those in transit now. If it is only too early for that, a timer tries again. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A departure is never cancelled.
+    private boolean mayOverlap(Link link) {
+        if (!pace.isDistant()
+                || inTransit.size() >= link.mostInTransit(shard)
+                || inTransit.stream().anyMatch(each -> each.trip.turnedBack)) {
+            return false;
+        }
+        long wait = waiting.size() >= MOST_OPERATIONS ? 0 : pace.nanosUntilNext(System.nanoTime());
+        if (wait > 0 && !departurePlanned) {
+            departurePlanned = true;
+            Scheduler.after(wait, this::departAsPlanned);
+        }
+        return wait <= 0;
+    }
+
+    private void departAsPlanned() {
         synchronized (this) {
-            if (!sent.equals(inTransit)) {
+            departurePlanned = false;
+        }
+        sendWaiting();
+    }
+
+    /** Sends all that is in transit once more, in its order, and then what waits. */
+    private void sendAgain() {
+        List<Trip> trips = new ArrayList<>(0);
+        synchronized (this) {
+            Link link = availability.linkTo(shard);
+            if (link == null) {
                 return;
             }
-            Iterator<Answer> each = answers.iterator();
-            sent.calls.forEach(call -> call.operations.forEach(operation -> dispatcher.learn(operation, each.next())));
-            inTransit = null;
+            for (InTransit each : inTransit) {
+                each.trip = new Trip(each, trips.isEmpty() ? each.batch.asFirst() : each.batch, link);
+                trips.add(each.trip);
+                startWatching();
+            }
+        }
+        trips.forEach(this::send);
+        sendWaiting();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The callbacks handle both outcomes.
+    private void send(Trip trip) {
+        trip.link.run(trip.batch).thenAccept(answers -> onReply(trip, answers)).exceptionally(failure -> {
+            onFailure(trip, failure);
+            return null;
+        });
+        trip.handedOver = true;
+    }
+
+    private void onReply(Trip trip, List<Answer> answers) {
+        long now = System.nanoTime();
+        lastAnswerNanos = now;
+        dispatcher.answeredAfter(now - trip.startNanos);
+        List<InTransit> answered = new ArrayList<>(1);
+        boolean nextTurnedBack;
+        synchronized (this) {
+            if (trip.of.answers != null) {
+                return;
+            }
+            trip.of.answers = answers;
+            pace.answeredAfter(now - trip.startNanos);
+            while (!inTransit.isEmpty() && inTransit.element().answers != null) {
+                answered.add(inTransit.element());
+                dispatcher.learn(inTransit.element().batch, requireNonNull(inTransit.remove().answers));
+            }
+            nextTurnedBack = !answered.isEmpty() && !inTransit.isEmpty() && inTransit.element().trip.turnedBack;
         }
         // The server works on the next batch while this one's callers wake.
-        sendNext();
+        if (nextTurnedBack) {
+            sendAgain();
+        } else {
+            sendWaiting();
+        }
+        answered.forEach(each -> handOut(each.calls, requireNonNull(each.answers)));
+    }
+
+    private void handOut(List<Call> calls, List<Answer> answers) {
         int from = 0;
-        for (Call call : sent.calls) {
+        for (Call call : calls) {
             List<Answer> own = answers.subList(from, from + call.operations.size());
             from += own.size();
             if (!call.complete(own)) {
@@ -169,6 +270,26 @@ final class BatchQueue {
         }
     }
 
+    /** A batch that is turned back is sent again as soon as it is the oldest, so that the order holds. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A resend is never cancelled.
+    private void onFailure(Trip trip, Throwable failure) {
+        synchronized (this) {
+            InTransit failed = trip.of;
+            if (!trip.equals(failed.trip) || failed.answers != null) {
+                return;
+            }
+            if (SendAgain.isCauseOf(failure)) {
+                trip.turnedBack = true;
+                failed.setback = failure;
+                if (failed.equals(inTransit.peek())) {
+                    Scheduler.after(++failed.resends > RESENDS_WITHOUT_PAUSE ? RESEND_PAUSE_NANOS : 0, this::sendAgain);
+                }
+                return;
+            }
+        }
+        dispatcher.failed(trip.link, shard, failure);
+    }
+
     /** One timer serves all of the queue's calls, and stops when the queue is idle. */
     @SuppressWarnings("FutureReturnValueIgnored") // A step is never cancelled.
     private void startWatching() {
@@ -178,25 +299,26 @@ final class BatchQueue {
         }
     }
 
-    private void checkForSilence() {
-        Link link;
-        synchronized (this) {
-            link = dispatcher.link();
-            watching = false;
-            if (link == null || inTransit == null) {
-                return;
-            }
-            watch.advance(inTransit.handedOver ? inTransit.batch : null, link);
-            long oldest = Stream.concat(inTransit.calls.stream(), waiting.stream())
-                    .filter(call -> !call.reply.isDone())
-                    .mapToLong(call -> call.queuedAtStep)
-                    .findFirst()
-                    .orElse(watch.step());
-            if (!watch.hasRunOut(dispatcher.allowedSilentSteps(), oldest)) {
-                startWatching();
-                return;
-            }
+    private synchronized void checkForSilence() {
+        watching = false;
+        Link link = availability.linkTo(shard);
+        InTransit oldest = inTransit.peek();
+        if (link == null || oldest == null) {
+            return;
         }
-        dispatcher.timedOut(link, shard);
+        watch.advance(oldest.trip.handedOver || oldest.setback != null ? oldest.batch : null, link);
+        long waitingSince = unanswered()
+                .filter(call -> !call.reply.isDone())
+                .mapToLong(call -> call.queuedAtStep)
+                .findFirst()
+                .orElse(watch.step());
+        Duration allowed = availability.allowedSilence(shard);
+        if (watch.hasRunOut(allowed.toNanos() / dispatcher.stepNanos(), waitingSince)) {
+            Throwable cause = requireNonNullElse(
+                    oldest.setback, new TimeoutException("no answer within " + allowed.toMillis() + " ms"));
+            Scheduler.runChore(() -> dispatcher.failed(link, shard, cause));
+        } else {
+            startWatching();
+        }
     }
 }

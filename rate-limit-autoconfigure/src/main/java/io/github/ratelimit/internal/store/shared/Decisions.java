@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.internal.store.Allowance;
 import io.github.ratelimit.internal.store.Claim;
+import io.github.ratelimit.internal.store.Mutation;
 import io.github.ratelimit.internal.store.Store;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,8 +21,10 @@ final class Decisions {
     /** The server's answer to one question, or null if it was silent. */
     private record Reply(Question question, @Nullable Answer answer) {
 
+        /** Without an answer, this holds only once the outage policy has given one. */
         boolean stopsOthers() {
-            return answer == null || (question.operation().mode() == Operation.Mode.RESERVE && !answer.taken());
+            return question.operation().mode() == Operation.Mode.RESERVE
+                    && !(answer != null ? answer.taken() : question.claim().isTaken());
         }
     }
 
@@ -66,12 +69,12 @@ final class Decisions {
 
     /** When a remembered answer has grown too old, one caller asks again, and the rest of a flood waits for that answer. */
     private CompletableFuture<Void> decide(List<Question> questions) {
-        if (!dispatcher.isUp()) {
+        if (!dispatcher.isUp() && questions.stream().noneMatch(this::isUp)) {
             return outage.decide(questions);
         }
         for (Question question : questions) {
             RecentAnswers.Refresh refresh = recent.refreshDue(question.operation());
-            if (refresh != null) {
+            if (refresh != null && isUp(question)) {
                 return refresh.lead()
                         ? recallOrAsk(questions).whenComplete((done, failure) -> refresh.finished.complete(null))
                         : refresh.finished.thenCompose(finished -> recallOrAsk(questions));
@@ -102,89 +105,110 @@ final class Decisions {
     }
 
     private boolean recall(Question question) {
-        boolean recalled = recent.recall(question);
+        boolean recalled = isUp(question) && recent.recall(question);
         if (recalled) {
             meters.remembered();
         }
         return recalled;
     }
 
+    private boolean isUp(Question question) {
+        return dispatcher.isUp(question.operation().state().shard());
+    }
+
     private CompletableFuture<Void> ask(List<Question> questions) {
-        CompletableFuture<List<Reply>> replies =
-                questions.size() > 1 && dispatcher.isSharded() ? askEachShard(questions) : send(questions);
-        return replies.thenCompose(all -> conclude(questions, all));
-    }
-
-    /**
-     * Each shard decides its part by itself, and gives it back if another refuses. For that moment a refused caller holds permits. So
-     * a part with a key that everyone shares, or with a booking that could not be given back, waits until the others have passed.
-     */
-    private CompletableFuture<List<Reply>> askEachShard(List<Question> questions) {
-        Map<Integer, List<List<Question>>> rounds = questions.stream()
-                .collect(Collectors.groupingBy(
-                        question -> question.operation().state().shard()))
-                .values()
-                .stream()
-                .collect(Collectors.groupingBy(Decisions::roundOf, TreeMap::new, Collectors.toList()));
-        CompletableFuture<List<Reply>> replies = completedFuture(List.of());
-        for (List<List<Question>> round : rounds.values()) {
-            replies = replies.thenCompose(earlier -> askRound(round, earlier));
+        if (questions.size() > 1 && dispatcher.availability.isSharded()) {
+            return askApart(questions);
         }
-        return replies;
-    }
-
-    private static int roundOf(List<Question> part) {
-        return part.stream()
-                .map(Question::claim)
-                .mapToInt(claim ->
-                        (claim.maxWaitMicros() > 0 ? 2 : 0) + (claim.key().isCommon() ? 1 : 0))
-                .max()
-                .orElse(0);
-    }
-
-    /** Completes with the earlier replies and this round's. Once the call is lost, the parts are only read. */
-    private CompletableFuture<List<Reply>> askRound(List<List<Question>> parts, List<Reply> earlier) {
-        boolean lost = earlier.stream().anyMatch(Reply::stopsOthers);
-        CompletableFuture<List<Reply>> replies = completedFuture(earlier);
-        for (List<Question> part : parts) {
-            replies = replies.thenCombine(
-                    send(lost ? part.stream().map(Question::asRead).toList() : part),
-                    (some, more) -> Stream.concat(some.stream(), more.stream()).toList());
-        }
-        return replies;
-    }
-
-    /** Sends questions that one shard can answer together. */
-    private CompletableFuture<List<Reply>> send(List<Question> questions) {
         List<Operation> operations = new ArrayList<>(questions.size());
         questions.forEach(question -> operations.add(question.operation()));
-        return dispatcher.ask(new Call(operations)).thenApply(answers -> {
-            List<Reply> replies = new ArrayList<>(questions.size());
-            for (int i = 0; i < questions.size(); i++) {
-                replies.add(new Reply(questions.get(i), answers.isEmpty() ? null : answers.get(i)));
+        return dispatcher.ask(new Call(operations)).thenCompose(answers -> {
+            for (int i = 0; i < answers.size(); i++) {
+                answers.get(i)
+                        .writeTo(questions.get(i).claim(), questions.get(i).operation(), 0);
             }
-            return replies;
+            return answers.isEmpty() ? outage.decide(questions) : Store.DONE;
         });
     }
 
-    private CompletableFuture<Void> conclude(List<Question> questions, List<Reply> replies) {
-        boolean lost = false;
-        for (Reply reply : replies) {
-            lost |= reply.stopsOthers();
+    /**
+     * In a cluster each claim is decided by itself, and given back if another is refused. For that moment a refused caller holds
+     * permits. So a claim on a key that everyone shares, or with a booking that could not be given back, waits until the others have passed.
+     */
+    private CompletableFuture<Void> askApart(List<Question> questions) {
+        Map<Integer, List<Question>> rounds = questions.stream()
+                .collect(Collectors.groupingBy(Decisions::roundOf, TreeMap::new, Collectors.toList()));
+        CompletableFuture<List<Reply>> replies = completedFuture(List.of());
+        for (List<Question> round : rounds.values()) {
+            replies = replies.thenCompose(earlier -> askRound(round, earlier));
         }
-        boolean silent = false;
+        return replies.thenAccept(this::conclude);
+    }
+
+    private static int roundOf(Question question) {
+        Claim claim = question.claim();
+        return question.operation().reserves()
+                ? (claim.maxWaitMicros() > 0 ? 2 : 0) + (claim.key().isCommon() ? 1 : 0)
+                : 0;
+    }
+
+    /** Completes with the earlier replies and this round's. Once the call is lost, the claims are only read. */
+    private CompletableFuture<List<Reply>> askRound(List<Question> round, List<Reply> earlier) {
+        boolean lost = earlier.stream().anyMatch(Reply::stopsOthers);
+        List<CompletableFuture<Reply>> replies = round.stream()
+                .map(question -> send(lost ? question.asRead() : question))
+                .toList();
+        return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new))
+                .thenCompose(replied -> {
+                    List<Reply> own =
+                            replies.stream().map(CompletableFuture::join).toList();
+                    return decideUnanswered(own)
+                            .thenApply(decided -> Stream.concat(earlier.stream(), own.stream())
+                                    .toList());
+                });
+    }
+
+    private CompletableFuture<Reply> send(Question question) {
+        return dispatcher
+                .ask(Call.of(question.operation()))
+                .thenApply(answers -> new Reply(question, answers.isEmpty() ? null : answers.get(0)));
+    }
+
+    /** Leaves to the outage policy only the claims whose shards are away. The others stay shared. */
+    private CompletableFuture<Void> decideUnanswered(List<Reply> replies) {
+        boolean lost = replies.stream().anyMatch(reply -> reply.answer() != null && reply.stopsOthers());
+        List<Question> unanswered = replies.stream()
+                .filter(reply -> reply.answer() == null)
+                .map(reply -> lost ? reply.question().asRead() : reply.question())
+                .toList();
+        return unanswered.isEmpty() ? Store.DONE : outage.decide(unanswered);
+    }
+
+    private void conclude(List<Reply> replies) {
+        boolean lost = replies.stream().anyMatch(Reply::stopsOthers);
         for (Reply reply : replies) {
+            Question question = reply.question();
             Answer answer = reply.answer();
-            if (answer == null) {
-                silent = true;
-                continue;
+            if (answer != null) {
+                if (answer.taken() && lost) {
+                    dispatcher.post(question.operation().undo(answer));
+                    answer = answer.undone();
+                }
+                answer.writeTo(question.claim(), question.operation(), 0);
+            } else if (lost && question.claim().isTaken()) {
+                giveBackOffline(question);
             }
-            if (answer.taken() && lost) {
-                dispatcher.post(reply.question().operation().undo(answer));
-                answer = answer.undone();
-            }
-            answer.writeTo(reply.question().claim(), reply.question().operation(), 0);
         }
-        return silent ? outage.decide(questions) : Store.DONE;
+    }
+
+    private void giveBackOffline(Question question) {
+        Claim claim = question.claim();
+        if (claim.size() > 0) {
+            outage.refund(
+                    question.operation().state(),
+                    (OfflineStatus) claim.status(0),
+                    new Mutation.Refund(claim, limit -> limit.weight(claim.cost())));
+        }
+        claim.markGivenBack();
     }
 }

@@ -1,26 +1,27 @@
 package io.github.ratelimit.internal.store.shared;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.github.ratelimit.internal.support.Scheduler;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Gets calls to the server through the {@link BatchQueue}s, and knows whether it answers. While it does not, nobody waits. */
+/** Gets calls to the server through the {@link BatchQueue}s. Nobody waits for a shard that is not up. */
 final class Dispatcher {
 
     /** Exact as a double. */
     private final long node = new SecureRandom().nextLong() >>> 11;
 
-    private final String server;
+    final Availability availability;
+
+    private final Remote remote;
     private final BatchQueue[] queues;
     private final StoreClock clock;
     private final HeldPlaces places;
@@ -28,17 +29,7 @@ final class Dispatcher {
     private final KnownClients known;
     private final StoreMeters meters;
     private final long stepNanos;
-
-    private volatile boolean sharded = true;
-    private volatile Duration allowedSilence;
-    private volatile @Nullable Link link;
-
-    /** Whether decisions use the link. A new link must first deliver what piled up. */
-    private volatile boolean up;
-
-    private volatile @Nullable String failure;
-    private volatile int failedShard;
-    private volatile long lastAnswerNanos;
+    private final AtomicLong trials = new AtomicLong();
 
     Dispatcher(
             Remote remote,
@@ -48,21 +39,21 @@ final class Dispatcher {
             KnownClients known,
             StoreMeters meters,
             Duration timeout) {
-        this.server = remote.capitalizedName();
+        this.remote = remote;
         this.clock = clock;
         this.places = places;
         this.recent = recent;
         this.known = known;
         this.meters = meters;
-        this.allowedSilence = timeout;
+        this.availability = new Availability(remote, meters, timeout);
         this.stepNanos = timeout.toNanos() / SilenceWatch.STEPS_IN_TIMEOUT;
         this.queues = new BatchQueue[remote.shards()];
-        Arrays.setAll(queues, shard -> new BatchQueue(this, shard));
+        Arrays.setAll(queues, shard -> new BatchQueue(this, availability, shard));
     }
 
     /** Completes with the server's answers, or with none in an outage. A call that is no decision is then delivered later. */
     CompletableFuture<List<Answer>> ask(Call call) {
-        if (up) {
+        if (isUp(call.shard())) {
             return askEvenIfDown(call);
         }
         call.abandon();
@@ -70,7 +61,7 @@ final class Dispatcher {
     }
 
     CompletableFuture<List<Answer>> askEvenIfDown(Call call) {
-        queues[sharded ? call.shard() : 0].submit(call);
+        queueOf(call.shard()).submit(call);
         return call.reply;
     }
 
@@ -80,139 +71,102 @@ final class Dispatcher {
         askEvenIfDown(Call.of(operation));
     }
 
-    /** Sends what has piled up over a new link. Decisions stay away until {@link #markUp}. */
-    void resume(Link opened) {
-        synchronized (this) {
-            sharded = opened.isSharded();
-            link = opened;
-        }
-        for (int i = 0; i < queues.length && opened.equals(link); i++) {
-            queues[i].resume(opened);
-        }
+    private BatchQueue queueOf(int shard) {
+        return queues[availability.isSharded() ? shard : 0];
     }
 
-    /** Lets decisions through, unless the link has failed meanwhile. */
-    synchronized void markUp(Link opened) {
-        if (opened.equals(link)) {
-            if (failure != null) {
-                failure = null;
-                SharedStore.LOG.log(
-                        System.Logger.Level.INFO, server + " answers again, and rate limits are shared again.");
-            }
-            up = true;
-        }
-    }
-
-    /** Starts an outage, unless the news is about a link that has been given up already. Null stands for no link. */
-    void failed(@Nullable Link via, int shard, Throwable cause) {
-        synchronized (this) {
-            if (!Objects.equals(via, link)) {
-                return;
-            }
-            boolean news = failure == null;
-            failedShard = shard;
-            failure = describe(cause);
-            up = false;
-            link = null;
-            if (news) {
-                meters.outage();
-                SharedStore.LOG.log(
-                        System.Logger.Level.WARNING,
-                        server + " failed: " + failure
-                                + ". Until it answers again, each rate limit policy follows its on-store-failure setting.");
-            }
-        }
-        // Each call that waits is now decided in memory, which must not hold up the timer or the client's own thread.
-        Scheduler.runChore(() -> Arrays.stream(queues).forEach(BatchQueue::abandonAll));
-    }
-
-    /** Starts an outage, or notes why it goes on. */
-    void failed(Throwable cause) {
-        failed(link, failedShard, cause);
-    }
-
-    void timedOut(Link via, int shard) {
-        Scheduler.runChore(() ->
-                failed(via, shard, new TimeoutException("no answer within " + allowedSilence.toMillis() + " ms")));
-    }
-
-    private static String describe(Throwable failure) {
-        Throwable root = failure;
-        while (root.getCause() != null) {
-            root = root.getCause();
-        }
-        return requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
-    }
-
-    /** Gives the link up without calling that an outage. */
-    void stop() {
-        synchronized (this) {
-            up = false;
-            link = null;
-        }
-        Arrays.stream(queues).forEach(BatchQueue::abandonAll);
-    }
-
-    Batch batch(int shard, long sequence, List<Call> calls) {
-        List<List<? extends Operation>> operations = new ArrayList<>(calls.size());
-        calls.forEach(call -> operations.add(call.operations));
-        return new Batch(shard, node, sequence, clock.nodeNow(), operations, places.heldUnder(operations));
-    }
-
-    /** Is told of each answer, in the server's order, before its queue makes the next batch. */
-    void learn(Operation operation, Answer answer) {
-        places.learn(operation, answer);
-        recent.learn(operation, answer);
-        known.learn(operation, answer, up);
-    }
-
-    void answered(long nanos) {
-        lastAnswerNanos = System.nanoTime();
-        meters.roundTrip(nanos);
-    }
-
-    void allowSilenceOf(Duration timeout) {
-        allowedSilence = timeout;
-    }
-
-    long stepNanos() {
-        return stepNanos;
-    }
-
-    long allowedSilentSteps() {
-        return allowedSilence.toNanos() / stepNanos;
-    }
-
-    @Nullable
-    Link link() {
-        return link;
-    }
-
+    /** Returns whether decisions go to the server for all keys. */
     boolean isUp() {
-        return up;
+        return availability.isUp();
     }
 
-    boolean isSharded() {
-        return sharded;
+    boolean isUp(int shard) {
+        return availability.isUp(shard);
     }
 
     /** Returns what went wrong last, during an outage. */
     @Nullable
     String failure() {
-        return failure;
+        return availability.failure();
     }
 
-    int failedShard() {
-        return failedShard;
+    /** Completes when these shards have answered a probe, and so all that was queued before it, or have failed. */
+    CompletableFuture<Void> probe(IntStream shards) {
+        return CompletableFuture.allOf(shards.mapToObj(shard -> {
+                    Call probe = Call.of(probeOf(shard));
+                    queues[shard].submit(probe);
+                    return probe.reply;
+                })
+                .toArray(CompletableFuture<?>[]::new));
     }
 
-    Duration sinceLastAnswer() {
-        return Duration.ofNanos(System.nanoTime() - lastAnswerNanos);
+    /** Probes a shard over a link that is not in use yet. That is done under another node's number, to leave the queue's replies alone. */
+    CompletableFuture<List<Answer>> tryOut(Link opened, int shard) {
+        Batch trial = new Batch(
+                shard, node ^ 1, trials.incrementAndGet(), clock.nodeNow(), List.of(List.of(probeOf(shard))), Map.of());
+        return opened.run(trial)
+                .exceptionallyCompose(failure ->
+                        SendAgain.isCauseOf(failure) ? opened.run(trial) : CompletableFuture.failedFuture(failure))
+                .toCompletableFuture();
     }
 
-    /** Returns the shards that have calls which are not answered yet. */
-    IntStream busyShards() {
-        return IntStream.range(0, queues.length)
-                .filter(shard -> !queues[shard].unanswered().isEmpty());
+    /** Every batch writes, so a server that is full or read-only fails a probe too. */
+    private Operation probeOf(int shard) {
+        return Operation.Decide.touch(remote.probe(shard), List.of());
+    }
+
+    /** Returns whether a shard has calls that are not answered yet. */
+    boolean isBusy(int shard) {
+        return queues[shard].isBusy();
+    }
+
+    long lastAnswerNanos(int shard) {
+        return queueOf(shard).lastAnswerNanos();
+    }
+
+    /** Sends what has piled up, once there is a new link. */
+    void resume() {
+        Arrays.stream(queues).forEach(BatchQueue::resume);
+    }
+
+    void failed(Link via, int shard, Throwable cause) {
+        if (availability.fail(via, shard, cause)) {
+            // Each call that waits is now decided in memory, which must not hold up the client's own thread.
+            Scheduler.runChore(() -> Arrays.stream(queues).forEach(BatchQueue::abandonIfDown));
+        }
+    }
+
+    void stop() {
+        availability.stop();
+        Arrays.stream(queues).forEach(BatchQueue::abandonIfDown);
+    }
+
+    /** Makes the batch that follows the {@code earlier} ones, which are still in transit. */
+    Batch batch(int shard, long sequence, List<Call> calls, List<Batch> earlier) {
+        List<List<? extends Operation>> operations = new ArrayList<>(calls.size());
+        calls.forEach(call -> operations.add(call.operations));
+        Batch alone = new Batch(shard, node, sequence, clock.nodeNow(), operations, places.heldUnder(operations));
+        return earlier.isEmpty() ? alone : alone.behind(earlier);
+    }
+
+    /** Is told of each batch's answers, in the server's order, as the batch leaves its queue. */
+    void learn(Batch batch, List<Answer> answers) {
+        Iterator<Answer> each = answers.iterator();
+        for (List<? extends Operation> call : batch.calls()) {
+            for (Operation operation : call) {
+                Answer answer = each.next();
+                places.learn(operation, answer);
+                recent.learn(operation, answer);
+                known.learn(operation, answer, isUp(batch.shard()));
+            }
+        }
+    }
+
+    void answeredAfter(long nanos) {
+        meters.roundTrip(nanos);
+    }
+
+    long stepNanos() {
+        return stepNanos;
     }
 }

@@ -9,7 +9,7 @@ public interface Link extends AutoCloseable {
 
     /**
      * Runs a batch atomically, and returns an answer for each of its operations. A batch that the server has run before must not
-     * run again, and gets its first answers.
+     * run again, and gets its first answers. Any failure but {@link SendAgain} starts an outage.
      */
     CompletionStage<List<Answer>> run(Batch batch);
 
@@ -18,6 +18,16 @@ public interface Link extends AutoCloseable {
 
     /** Returns whether a batch may hold the states of only one shard. */
     boolean isSharded();
+
+    /** Returns what names the server that holds a shard now. Shards with equal servers fail together. */
+    default Object serverOf(int shard) {
+        return "";
+    }
+
+    /** Returns how many of a shard's batches may be in transit at once. With more than one, the server must heed {@link Batch.Overlap}. */
+    default int mostInTransit(int shard) {
+        return 1;
+    }
 
     /** Returns a test of whether the threads that write and read for this link have had a turn since now. */
     BooleanSupplier watchThreads();

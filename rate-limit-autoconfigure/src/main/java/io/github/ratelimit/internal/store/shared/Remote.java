@@ -40,6 +40,6 @@ public interface Remote {
     /** Returns whether the application has stopped or paused its client, which is no outage. */
     boolean isPaused();
 
-    /** Connects. This is the one method that may block. */
+    /** Connects. This is the one method that may block, and a call that hangs is overtaken by further calls on other threads. */
     Link connect(StoreClock clock, Duration timeout);
 }

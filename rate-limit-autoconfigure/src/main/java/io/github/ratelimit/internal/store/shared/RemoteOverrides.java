@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 /** The fleet's live changes, on the server. A failure here starts no outage: decisions find that out for themselves. */
 final class RemoteOverrides implements OverrideStore {
 
+    /** A server that is a cluster keeps the changes with its first shard. */
+    private static final int SHARD = 0;
+
     private final Dispatcher dispatcher;
     private final Duration timeout;
 
@@ -25,8 +28,8 @@ final class RemoteOverrides implements OverrideStore {
 
     @Override
     public @Nullable String replace(String expected, String text) {
-        Link link = dispatcher.link();
-        if (link == null || !dispatcher.isUp()) {
+        Link link = dispatcher.availability.link();
+        if (link == null || !dispatcher.isUp(SHARD)) {
             return null;
         }
         try {

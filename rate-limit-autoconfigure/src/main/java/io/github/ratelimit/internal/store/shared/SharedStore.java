@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.store.shared;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.store.Claim;
 import io.github.ratelimit.internal.store.MemoryBudget;
@@ -64,7 +65,7 @@ public final class SharedStore implements Store {
         this.fleet = new Fleet(remote, dispatcher, places);
         this.outage = new OutagePolicy(clock, known, places, owed, fallbacks, fleet::size, meters);
         this.decisions = new Decisions(remote, dispatcher, recent, outage, meters);
-        this.supervisor = new Supervisor(remote, clock, dispatcher, owed, places, timeout);
+        this.supervisor = new Supervisor(remote, clock, dispatcher, owed, places, timeout, () -> fleet.size() > 1);
         meters.watch(dispatcher::isUp);
         supervisor.start();
         fleet.count().join();
@@ -112,7 +113,8 @@ public final class SharedStore implements Store {
         StateKey state = stateOf(charged);
         if (charged.status(0) instanceof OfflineStatus offline) {
             outage.refund(state, offline, refund);
-            if (dispatcher.isUp() && charged.allowance().limits().stream().anyMatch(Limit::countsPlaces)) {
+            if (dispatcher.isUp(state.shard())
+                    && charged.allowance().limits().stream().anyMatch(Limit::countsPlaces)) {
                 recent.stopReusing(state);
                 dispatcher.post(HeldPlaces.renewal(state));
             }
@@ -121,7 +123,7 @@ public final class SharedStore implements Store {
         CompletableFuture<Answer> answer = new CompletableFuture<>();
         return adjust(charged, limit -> -refund.permits().applyAsLong(limit), answer)
                 .thenRun(() -> {
-                    if (!answer.isDone() && !dispatcher.isUp()) {
+                    if (!answer.isDone() && !dispatcher.isUp(state.shard())) {
                         outage.countMeanwhile(state, refund);
                     }
                 });
@@ -191,7 +193,7 @@ public final class SharedStore implements Store {
 
     /** Completes with whether the server has carried the operation out by then. Otherwise it does so after the outage. */
     private CompletableFuture<Boolean> deliver(Operation operation) {
-        if (!dispatcher.isUp() && deferred.incrementAndGet() > mostDeferred) {
+        if (!dispatcher.isUp(operation.state().shard()) && deferred.incrementAndGet() > mostDeferred) {
             return completedFuture(false);
         }
         return send(Call.of(operation)).thenApply(answers -> !answers.isEmpty());
@@ -227,6 +229,11 @@ public final class SharedStore implements Store {
         return dispatcher.isUp();
     }
 
+    @Override
+    public boolean isUp(String name, Key key) {
+        return dispatcher.isUp() || dispatcher.isUp(remote.stateOf(name, key).shard());
+    }
+
     /** Returns what went wrong, during an outage. */
     public @Nullable String failure() {
         return dispatcher.failure();
@@ -246,9 +253,12 @@ public final class SharedStore implements Store {
     public void maintain() {
         if (dispatcher.isUp()) {
             deferred.set(0);
-            fleet.maintain();
-            places.renewalsDue(clock.nodeNow()).forEach(dispatcher::post);
         }
+        if (dispatcher.isUp(0)) {
+            fleet.maintain();
+        }
+        // A renewal for a shard that is down is dropped, and made again when that is back.
+        places.renewalsDue(clock.nodeNow()).forEach(dispatcher::post);
         recent.sweep();
         known.sweep(clock.storeNow());
         owed.sweep();
