@@ -30,6 +30,10 @@ final class Apps {
 
     static ConfigurableApplicationContext start(
             WebApplicationType web, Map<String, Object> settings, Class<?>... beans) {
+        return builder(web, settings, beans).run();
+    }
+
+    static SpringApplicationBuilder builder(WebApplicationType web, Map<String, Object> settings, Class<?>... beans) {
         return new SpringApplicationBuilder(App.class)
                 .sources(beans)
                 .web(web)
@@ -39,8 +43,7 @@ final class Apps {
                         "server.port=0",
                         "server.address=127.0.0.1",
                         "server.shutdown=immediate")
-                .properties(settings)
-                .run();
+                .properties(settings);
     }
 
     static String address(int index) {

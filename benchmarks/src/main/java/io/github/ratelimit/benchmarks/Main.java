@@ -32,7 +32,8 @@ public final class Main {
         groups.put("requests", Main::requests);
         groups.put("memory", Main::memory);
         groups.put("http", Main::http);
-        groups.put("redis", Main::redis);
+        groups.put("redis", RedisBenchmark::onOneServer);
+        groups.put("cluster", RedisBenchmark::onACluster);
         groups.put("overload", OverloadBenchmark::print);
         groups.put("client", ClientBenchmark::run);
         groups.put("startup", Main::startup);
@@ -143,30 +144,6 @@ public final class Main {
         });
     }
 
-    private static void redis() throws IOException {
-        try (RedisBenchmark benchmark = new RedisBenchmark()) {
-            heading("work", "decisions a second", "times Bucket4j", "Redis CPU, microseconds each");
-            redisRows("1 thread", benchmark.speeds(1, 1));
-            redisRows("32 threads, 10,000 keys", benchmark.speeds(32, 10_000));
-            redisRows("32 threads, one key", benchmark.speeds(32, 1));
-            heading("client", "bytes in Redis");
-            benchmark.bytes().forEach((client, bytes) -> row("%s | %,.0f", client, bytes));
-            RedisBenchmark.Flood flood = benchmark.flood();
-            System.out.printf(
-                    Locale.ROOT,
-                    "%nA spent client's flood: %,.0f refusals and %.1f Redis calls a second%n",
-                    flood.refusals(),
-                    flood.calls());
-        }
-    }
-
-    private static void redisRows(String work, Map<String, RedisBenchmark.Speed> speeds) {
-        double peer = requireNonNull(speeds.get(RedisBenchmark.PEER)).perSecond();
-        speeds.forEach((contender, speed) -> row(
-                "%s, %s | %,.0f | %.2f | %.1f",
-                work, contender, speed.perSecond(), speed.perSecond() / peer, speed.redisMicros()));
-    }
-
     private static void startup() throws IOException, InterruptedException {
         List<StartupBenchmark.Round> rounds = StartupBenchmark.run();
         heading("start-up", "Actuator alone", "with the starter", "added", "middle half of the rounds");
@@ -203,12 +180,12 @@ public final class Main {
         return value.name().toLowerCase(Locale.ROOT).replace('_', ' ');
     }
 
-    private static void heading(String... columns) {
+    static void heading(String... columns) {
         System.out.printf("%n| %s |%n|---|%s%n", String.join(" | ", columns), "--:|".repeat(columns.length - 1));
     }
 
     @com.google.errorprone.annotations.FormatMethod
-    private static void row(String format, Object... cells) {
+    static void row(String format, Object... cells) {
         System.out.println("| " + String.format(Locale.ROOT, format, cells) + " |");
     }
 }

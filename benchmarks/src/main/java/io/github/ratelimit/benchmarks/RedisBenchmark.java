@@ -2,212 +2,164 @@ package io.github.ratelimit.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.github.bucket4j.BucketConfiguration;
 import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;
 import io.github.bucket4j.distributed.proxy.ProxyManager;
 import io.github.bucket4j.redis.lettuce.Bucket4jLettuce;
-import io.github.ratelimit.RateLimiter;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.sync.RedisCommands;
-import io.micrometer.core.instrument.MeterRegistry;
-import java.io.BufferedReader;
+import io.lettuce.core.cluster.RedisClusterClient;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.springframework.boot.WebApplicationType;
-import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.context.annotation.Bean;
-import org.springframework.core.env.Environment;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
-/** The Redis store beside Bucket4j's Lettuce back end, taking turns on one redis-server of their own on loopback. */
-final class RedisBenchmark implements AutoCloseable {
+/** The Redis store beside Bucket4j's Lettuce back end, on one server and on a Cluster of three. */
+final class RedisBenchmark {
+    private static final ExpirationAfterWriteStrategy EXPIRY =
+            ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(Duration.ofSeconds(1));
+    private static final Map<String, Object> DAILY_POLICIES = Map.of(
+            "rate-limit.policies.daily-bucket.limit", "100/day",
+            "rate-limit.policies.daily-bucket.algorithm", "token-bucket",
+            "rate-limit.policies.daily-log.limit", "100/day");
 
-    static final String PEER = "Bucket4j";
-
-    private static final String HOST = "127.0.0.1";
-    private static final long PER_MINUTE = 100_000_000;
-    private static final int ROUNDS = 5;
-    private static final Duration WARM_UP = Duration.ofSeconds(2);
-    private static final Duration ROUND = Duration.ofMillis(800);
-    private static final List<String> KEYS =
-            IntStream.range(0, 10_000).mapToObj(Apps::address).toList();
-
-    /** One round: decisions a second, and the microseconds of Redis's CPU that each took. */
-    record Speed(double perSecond, double redisMicros) {}
-
-    /** A flood: refusals and script calls a second. */
-    record Flood(double refusals, double calls) {}
-
-    static class Connection {
-
-        @Bean
-        LettuceConnectionFactory redisConnectionFactory(Environment environment) {
-            return new LettuceConnectionFactory(HOST, environment.getRequiredProperty("redis-port", Integer.class));
-        }
-    }
-
-    private final Process server;
-    private final RedisClient client;
+    private final Race race;
     private final RedisCommands<String, String> redis;
-    private final ConfigurableApplicationContext app;
-    private final RateLimiter limiter;
     private final ProxyManager<byte[]> buckets;
 
-    RedisBenchmark() throws IOException {
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
-        server = new ProcessBuilder("redis-server", "--bind", HOST, "--port", "" + port, "--save", "").start();
-        Runtime.getRuntime().addShutdownHook(new Thread(server::destroy));
-        BufferedReader log = server.inputReader();
-        if (log.lines().noneMatch(line -> line.contains("Ready to accept connections"))) {
-            throw new IllegalStateException("redis-server did not start");
-        }
-        client = RedisClient.create(RedisURI.create(HOST, port));
-        redis = client.connect().sync();
-        buckets = Bucket4jLettuce.casBasedBuilder(client)
-                .expirationAfterWrite(
-                        ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(Duration.ofSeconds(1)))
+    private RedisBenchmark(Race race, RedisClient client) {
+        this.race = race;
+        this.redis = client.connect().sync();
+        this.buckets = Bucket4jLettuce.casBasedBuilder(client)
+                .expirationAfterWrite(EXPIRY)
                 .build();
-        app = Apps.start(
-                WebApplicationType.NONE,
-                Map.of(
-                        "redis-port", port,
-                        "rate-limit.store", "redis",
-                        "rate-limit.redis.namespace", "shop",
-                        "rate-limit.policies.bucket.limit", PER_MINUTE + "/minute",
-                        "rate-limit.policies.bucket.algorithm", "token-bucket",
-                        "rate-limit.policies.log.limit", PER_MINUTE + "/minute",
-                        "rate-limit.policies.daily-bucket.limit", "100/day",
-                        "rate-limit.policies.daily-bucket.algorithm", "token-bucket",
-                        "rate-limit.policies.daily-log.limit", "100/day"),
-                Connection.class);
-        limiter = app.getBean(RateLimiter.class);
     }
 
-    private Predicate<String> ours(String policy) {
-        return key -> limiter.tryAcquire(policy, key).allowed();
+    static void onOneServer() throws IOException {
+        try (Servers servers = new Servers()) {
+            int port = start(servers);
+            try (RedisClient client = RedisClient.create(RedisURI.create(Servers.HOST, port));
+                    Race race = raceOn(servers, new RedisStandaloneConfiguration(Servers.HOST, port))) {
+                RedisBenchmark benchmark = new RedisBenchmark(race, client);
+                benchmark.printSpeeds();
+                benchmark.printBytes();
+                benchmark.printFlood();
+            }
+        }
     }
 
-    private Predicate<String> peer(long count, Duration period) {
-        BucketConfiguration limit = BucketConfiguration.builder()
-                .addLimit(bandwidth -> bandwidth.capacity(count).refillGreedy(count, period))
-                .build();
-        return key -> buckets.getProxy(key.getBytes(UTF_8), () -> limit)
-                .tryConsumeAndReturnRemaining(1)
-                .isConsumed();
+    static void onACluster() throws IOException {
+        try (Servers servers = new Servers()) {
+            List<String> masters = new ArrayList<>();
+            for (int i = 0; i < 3; i++) {
+                masters.add(Servers.HOST + ":"
+                        + start(
+                                servers,
+                                "--cluster-enabled",
+                                "yes",
+                                "--cluster-port",
+                                "" + Servers.freePort(),
+                                "--cluster-config-file",
+                                "nodes-" + i));
+            }
+            servers.run(Stream.of(List.of("redis-cli", "--cluster", "create"), masters, List.of("--cluster-yes"))
+                    .flatMap(List::stream)
+                    .toList());
+            servers.awaitText("Cluster state changed: ok");
+            try (RedisClusterClient client = RedisClusterClient.create("redis://" + masters.get(0));
+                    Race race = raceOn(servers, new RedisClusterConfiguration(masters))) {
+                Predicate<String> peer = Race.peer(
+                        Bucket4jLettuce.casBasedBuilder(client)
+                                .expirationAfterWrite(EXPIRY)
+                                .build(),
+                        RedisBenchmark::bytesOf);
+                Map<String, Predicate<String>> contenders = new LinkedHashMap<>();
+                contenders.put("token bucket", race.ours("bucket"));
+                contenders.put("Bucket4j", peer);
+                race.printUsual("Cluster of three", contenders);
+                race.print("1 thread, three policies", 1, 1, race.threePolicies(peer));
+            }
+        }
     }
 
-    /** Returns each contender's median round. The empty script shows what one round trip costs by itself. */
-    Map<String, Speed> speeds(int threads, int keys) {
+    private static int start(Servers servers, String... settings) throws IOException {
+        int port = Servers.freePort();
+        List<String> command =
+                new ArrayList<>(List.of("redis-server", "--bind", Servers.HOST, "--port", "" + port, "--save", ""));
+        command.addAll(List.of(settings));
+        servers.start("Ready to accept connections", command);
+        return port;
+    }
+
+    private static Race raceOn(Servers servers, RedisConfiguration where) {
+        return new Race(
+                servers,
+                "redis",
+                DAILY_POLICIES,
+                context -> context.registerBean(
+                        LettuceConnectionFactory.class, () -> new LettuceConnectionFactory(where)));
+    }
+
+    private static byte[] bytesOf(String key) {
+        return key.getBytes(UTF_8);
+    }
+
+    /** The empty script shows what one round trip costs by itself. */
+    private void printSpeeds() {
         String empty = redis.scriptLoad("return 1");
-        Map<String, Predicate<String>> contenders = new LinkedHashMap<>();
-        contenders.put("token bucket", ours("bucket"));
-        contenders.put("sliding log", ours("log"));
-        contenders.put(PEER, peer(PER_MINUTE, Duration.ofMinutes(1)));
+        Predicate<String> peer = Race.peer(buckets, RedisBenchmark::bytesOf);
+        Map<String, Predicate<String>> contenders = race.ourKinds();
+        contenders.put("Bucket4j", peer);
         contenders.put("an empty script", key -> redis.evalsha(empty, ScriptOutputType.BOOLEAN, key));
-
-        contenders.values().forEach(contender -> run(contender, threads, keys, WARM_UP));
-        Map<String, List<Speed>> rounds = new LinkedHashMap<>();
-        for (int round = 0; round < ROUNDS; round++) {
-            contenders.forEach((name, contender) ->
-                    rounds.computeIfAbsent(name, first -> new ArrayList<>()).add(run(contender, threads, keys, ROUND)));
-        }
-        Map<String, Speed> medians = new LinkedHashMap<>();
-        rounds.forEach((name, all) -> medians.put(
-                name,
-                all.stream()
-                        .sorted(Comparator.comparingDouble(Speed::perSecond))
-                        .toList()
-                        .get(ROUNDS / 2)));
-        return medians;
+        race.printUsual("Redis", contenders);
+        race.print("1 thread, three policies", 1, 1, race.threePolicies(peer));
     }
 
     /** Floods a spent key from 32 threads. */
-    Flood flood() {
+    private void printFlood() {
         redis.flushall();
-        limiter.tryAcquire("daily-log", KEYS.get(0), 100);
-        Predicate<String> refused = ours("daily-log").negate();
-        run(refused, 32, 1, WARM_UP);
+        race.limiter().tryAcquire("daily-log", Race.KEYS.get(0), 100);
+        Predicate<String> refused = race.ours("daily-log").negate();
+        race.run(refused, 32, 1, Duration.ofSeconds(2));
         double before = scriptCalls();
         long start = System.nanoTime();
-        Speed speed = run(refused, 32, 1, Duration.ofSeconds(5));
-        return new Flood(speed.perSecond(), (scriptCalls() - before) * 1e9 / (double) (System.nanoTime() - start));
+        Race.Speed speed = race.run(refused, 32, 1, Duration.ofSeconds(5));
+        System.out.printf(
+                Locale.ROOT,
+                "%nA spent client's flood: %,.0f refusals and %.1f Redis calls a second%n",
+                speed.perSecond(),
+                (scriptCalls() - before) * 1e9 / (double) (System.nanoTime() - start));
     }
 
-    /** Returns the bytes of Redis's memory that a client takes under 100 a day. */
-    Map<String, Double> bytes() {
-        Map<String, Double> bytes = new LinkedHashMap<>();
-        bytes.put("token bucket", bytes(ours("daily-bucket"), KEYS.size(), 1));
-        bytes.put("sliding log, 1 request", bytes(ours("daily-log"), KEYS.size(), 1));
-        bytes.put("sliding log, 100 requests", bytes(ours("daily-log"), 500, 100));
-        bytes.put(PEER, bytes(peer(100, Duration.ofDays(1)), KEYS.size(), 1));
-        return bytes;
+    /** Prints the bytes of Redis's memory that a client takes under 100 a day. */
+    private void printBytes() {
+        int all = Race.KEYS.size();
+        Main.heading("client", "bytes in Redis");
+        printBytes("token bucket", race.ours("daily-bucket"), all, 1);
+        printBytes("sliding log, 1 request", race.ours("daily-log"), all, 1);
+        printBytes("sliding log, 100 requests", race.ours("daily-log"), 500, 100);
+        printBytes("Bucket4j", Race.peer(buckets, RedisBenchmark::bytesOf, 100, Duration.ofDays(1)), all, 1);
     }
 
-    private double bytes(Predicate<String> contender, int keys, int requests) {
+    private void printBytes(String client, Predicate<String> contender, int keys, int requests) {
         redis.flushall();
         for (int request = 0; request < requests; request++) {
-            KEYS.stream().skip(KEYS.size() - keys).forEach(key -> expect(contender, key));
+            Race.KEYS.stream().skip(Race.KEYS.size() - keys).forEach(key -> Race.expect(contender, key));
         }
         double full = info("memory", "used_memory:");
         redis.flushall();
-        return (full - info("memory", "used_memory:")) / keys;
-    }
-
-    private Speed run(Predicate<String> contender, int threads, int keys, Duration length) {
-        double cpuBefore = redisCpuSeconds();
-        long start = System.nanoTime();
-        List<CompletableFuture<Long>> counts = Stream.generate(() -> CompletableFuture.supplyAsync(
-                        () -> {
-                            long count = 0;
-                            for (; System.nanoTime() - start < length.toNanos(); count++) {
-                                expect(
-                                        contender,
-                                        KEYS.get(ThreadLocalRandom.current().nextInt(keys)));
-                            }
-                            return count;
-                        },
-                        task -> new Thread(task).start()))
-                .limit(threads)
-                .toList();
-        double decisions =
-                (double) counts.stream().mapToLong(CompletableFuture::join).sum();
-        double seconds = (double) (System.nanoTime() - start) / 1e9;
-        if (app.getBean(MeterRegistry.class)
-                        .get("ratelimit.redis.outages")
-                        .counter()
-                        .count()
-                > 0) {
-            throw new IllegalStateException("Some decisions were made without Redis");
-        }
-        return new Speed(decisions / seconds, (redisCpuSeconds() - cpuBefore) * 1e6 / decisions);
-    }
-
-    private static void expect(Predicate<String> contender, String key) {
-        if (!contender.test(key)) {
-            throw new IllegalStateException("The wrong decision for " + key);
-        }
-    }
-
-    private double redisCpuSeconds() {
-        return info("cpu", "used_cpu_(?:sys|user):");
+        Main.row("%s | %,.0f", client, (full - info("memory", "used_memory:")) / keys);
     }
 
     private double scriptCalls() {
@@ -221,12 +173,5 @@ final class RedisBenchmark implements AutoCloseable {
                 .results()
                 .mapToDouble(match -> Double.parseDouble(match.group(1)))
                 .sum();
-    }
-
-    @Override
-    public void close() {
-        app.close();
-        client.shutdown();
-        server.destroy();
     }
 }
