@@ -11,6 +11,7 @@
   <description>Exact rate limits for Spring Boot</description>
 
   <modules>
+    <module>test-servers</module>
     <module>rate-limit-autoconfigure</module>
     <module>rate-limit-starter</module>
     <module>rate-limit-test</module>

@@ -174,6 +174,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.github.ratelimit</groupId>
+      <artifactId>test-servers</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
       <scope>test</scope>

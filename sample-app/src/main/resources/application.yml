@@ -1,8 +1,9 @@
 spring.application.name: bookshop
 management.endpoints.web.exposure.include: health, metrics, prometheus, ratelimits
 
-# Only the redis profile uses Redis, and the shop stays healthy without it.
+# Only the redis and jdbc profiles use a server, and the shop stays healthy without it.
 management.health.redis.enabled: false
+management.health.db.enabled: false
 spring.data.redis.repositories.enabled: false
 
 # Demo keys. A real app keeps them out of its source.

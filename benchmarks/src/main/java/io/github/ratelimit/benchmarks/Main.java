@@ -34,6 +34,9 @@ public final class Main {
         groups.put("http", Main::http);
         groups.put("redis", RedisBenchmark::onOneServer);
         groups.put("cluster", RedisBenchmark::onACluster);
+        groups.put("postgresql", SqlBenchmark::onPostgres);
+        groups.put("mariadb", SqlBenchmark::onMariaDb);
+        groups.put("rows", SqlBenchmark::withManyRows);
         groups.put("overload", OverloadBenchmark::print);
         groups.put("client", ClientBenchmark::run);
         groups.put("startup", Main::startup);

@@ -48,16 +48,11 @@ final class Race implements AutoCloseable {
         }
     }
 
-    private final Servers servers;
     private final String store;
     private final ConfigurableApplicationContext app;
 
     /** Starts the app. The initializer adds the bean through which it reaches the server. */
-    Race(
-            Servers servers,
-            String store,
-            Map<String, Object> more,
-            ApplicationContextInitializer<GenericApplicationContext> connection) {
+    Race(String store, Map<String, Object> more, ApplicationContextInitializer<GenericApplicationContext> connection) {
         Map<String, Object> settings = new HashMap<>(more);
         settings.put("spring.application.name", "shop");
         settings.put("rate-limit.store", store);
@@ -69,7 +64,7 @@ final class Race implements AutoCloseable {
         }
         settings.put("rate-limit.policies.log.limit", RATE);
         settings.put("rate-limit.policies.quota.quota", Apps.PLENTY + "/month");
-        this.servers = servers;
+
         this.store = store;
         this.app = Apps.builder(WebApplicationType.NONE, settings, ThreePolicies.class)
                 .initializers(connection)
@@ -132,9 +127,13 @@ final class Race implements AutoCloseable {
                 speed.serverMicros()));
     }
 
+    static void printHeading(String server) {
+        Main.heading(server, "decisions a second", "times Bucket4j", "server CPU, microseconds each");
+    }
+
     /** Prints a table of the three usual kinds of work. */
     void printUsual(String server, Map<String, Predicate<String>> contenders) {
-        Main.heading(server, "decisions a second", "times Bucket4j", "server CPU, µs each");
+        printHeading(server);
         print("1 thread", 1, 1, contenders);
         print("32 threads, 10,000 keys", 32, KEYS.size(), contenders);
         print("32 threads, one key", 32, 1, contenders);
@@ -158,7 +157,7 @@ final class Race implements AutoCloseable {
     }
 
     Speed run(Predicate<String> contender, int threads, int keys, Duration length) {
-        double cpuBefore = servers.cpuSeconds();
+        double cpuBefore = serversCpuSeconds();
         long start = System.nanoTime();
         List<CompletableFuture<Long>> counts = Stream.generate(() -> CompletableFuture.supplyAsync(
                         () -> {
@@ -183,7 +182,16 @@ final class Race implements AutoCloseable {
                 > 0) {
             throw new IllegalStateException("Some decisions were made without the server");
         }
-        return new Speed(decisions / seconds, (servers.cpuSeconds() - cpuBefore) * 1e6 / decisions);
+        return new Speed(decisions / seconds, (serversCpuSeconds() - cpuBefore) * 1e6 / decisions);
+    }
+
+    /** The servers are this process's only children. */
+    private static double serversCpuSeconds() {
+        return ProcessHandle.current()
+                .descendants()
+                .flatMap(process -> process.info().totalCpuDuration().stream())
+                .mapToDouble(used -> (double) used.toNanos() / 1e9)
+                .sum();
     }
 
     static void expect(Predicate<String> contender, String key) {

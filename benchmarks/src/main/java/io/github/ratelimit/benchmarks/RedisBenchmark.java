@@ -1,16 +1,19 @@
 package io.github.ratelimit.benchmarks;
 
+import static io.github.ratelimit.testing.database.DatabaseServer.HOST;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;
 import io.github.bucket4j.distributed.proxy.ProxyManager;
 import io.github.bucket4j.redis.lettuce.Bucket4jLettuce;
+import io.github.ratelimit.testing.database.ServerProcess;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.RedisClusterClient;
-import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -46,39 +49,30 @@ final class RedisBenchmark {
                 .build();
     }
 
-    static void onOneServer() throws IOException {
-        try (Servers servers = new Servers()) {
-            int port = start(servers);
-            try (RedisClient client = RedisClient.create(RedisURI.create(Servers.HOST, port));
-                    Race race = raceOn(servers, new RedisStandaloneConfiguration(Servers.HOST, port))) {
-                RedisBenchmark benchmark = new RedisBenchmark(race, client);
-                benchmark.printSpeeds();
-                benchmark.printBytes();
-                benchmark.printFlood();
-            }
+    static void onOneServer() {
+        try (ServerProcess server = start();
+                RedisClient client = RedisClient.create(RedisURI.create(HOST, server.port));
+                Race race = raceOn(new RedisStandaloneConfiguration(HOST, server.port))) {
+            RedisBenchmark benchmark = new RedisBenchmark(race, client);
+            benchmark.printSpeeds();
+            benchmark.printBytes();
+            benchmark.printFlood();
         }
     }
 
-    static void onACluster() throws IOException {
-        try (Servers servers = new Servers()) {
-            List<String> masters = new ArrayList<>();
-            for (int i = 0; i < 3; i++) {
-                masters.add(Servers.HOST + ":"
-                        + start(
-                                servers,
-                                "--cluster-enabled",
-                                "yes",
-                                "--cluster-port",
-                                "" + Servers.freePort(),
-                                "--cluster-config-file",
-                                "nodes-" + i));
-            }
-            servers.run(Stream.of(List.of("redis-cli", "--cluster", "create"), masters, List.of("--cluster-yes"))
+    static void onACluster() {
+        try (ServerProcess first = startShard();
+                ServerProcess second = startShard();
+                ServerProcess third = startShard()) {
+            List<String> masters = Stream.of(first, second, third)
+                    .map(master -> HOST + ":" + master.port)
+                    .toList();
+            first.run(Stream.of(List.of("redis-cli", "--cluster", "create"), masters, List.of("--cluster-yes"))
                     .flatMap(List::stream)
                     .toList());
-            servers.awaitText("Cluster state changed: ok");
+            Stream.of(first, second, third).forEach(master -> master.awaitLog("Cluster state changed: ok"));
             try (RedisClusterClient client = RedisClusterClient.create("redis://" + masters.get(0));
-                    Race race = raceOn(servers, new RedisClusterConfiguration(masters))) {
+                    Race race = raceOn(new RedisClusterConfiguration(masters))) {
                 Predicate<String> peer = Race.peer(
                         Bucket4jLettuce.casBasedBuilder(client)
                                 .expirationAfterWrite(EXPIRY)
@@ -93,18 +87,21 @@ final class RedisBenchmark {
         }
     }
 
-    private static int start(Servers servers, String... settings) throws IOException {
-        int port = Servers.freePort();
-        List<String> command =
-                new ArrayList<>(List.of("redis-server", "--bind", Servers.HOST, "--port", "" + port, "--save", ""));
-        command.addAll(List.of(settings));
-        servers.start("Ready to accept connections", command);
-        return port;
+    private static ServerProcess startShard() {
+        return start("--cluster-enabled", "yes", "--cluster-port", "" + ServerProcess.freePort());
     }
 
-    private static Race raceOn(Servers servers, RedisConfiguration where) {
+    private static ServerProcess start(String... settings) {
+        ServerProcess server = new ServerProcess("redis", "KILL");
+        List<String> command =
+                new ArrayList<>(List.of("redis-server", "--bind", HOST, "--port", "" + server.port, "--save", ""));
+        command.addAll(List.of(settings));
+        server.start(command, () -> new Socket(InetAddress.getLoopbackAddress(), server.port));
+        return server;
+    }
+
+    private static Race raceOn(RedisConfiguration where) {
         return new Race(
-                servers,
                 "redis",
                 DAILY_POLICIES,
                 context -> context.registerBean(

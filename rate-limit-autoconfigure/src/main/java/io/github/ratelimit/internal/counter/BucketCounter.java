@@ -42,8 +42,8 @@ final class BucketCounter extends Counter {
     }
 
     @Override
-    public void recallFromFuture(Limit limit, long now) {
-        if (isFarAhead(updated, now)) {
+    public void recallFromFuture(Limit limit, long now, long tolerance) {
+        if (updated > now + tolerance) {
             updated = now;
         }
     }

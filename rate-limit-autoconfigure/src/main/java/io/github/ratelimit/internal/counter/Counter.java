@@ -10,7 +10,7 @@ import io.github.ratelimit.internal.policy.Micros;
 public abstract class Counter extends Digest {
 
     /** A clock that steps back by more than this was wrong before, and nobody is made to wait for it. */
-    private static final long LONGEST_STEP_WAITED_OUT = Micros.HOUR;
+    public static final long LONGEST_STEP_WAITED_OUT = Micros.HOUR;
 
     private static final byte OUTSIDE_TABLE = 0;
     private static final byte IN_TABLE = 1;
@@ -84,8 +84,8 @@ public abstract class Counter extends Digest {
         return this;
     }
 
-    /** Treats permits as taken now, if they were taken at a time that is {@linkplain #isFarAhead far ahead}. */
-    public void recallFromFuture(Limit limit, long now) {}
+    /** Treats permits as taken now, if a clock that has stepped back has left them more than {@code tolerance} ahead. */
+    public void recallFromFuture(Limit limit, long now, long tolerance) {}
 
     /** Gives back the memory that this has taken from its {@link SlotMemory}. */
     void releaseSlots() {}

@@ -78,8 +78,8 @@ final class LogCounter extends Counter {
     }
 
     @Override
-    public void recallFromFuture(Limit limit, long now) {
-        if (booked || !isFarAhead(newestTime, now)) {
+    public void recallFromFuture(Limit limit, long now, long tolerance) {
+        if (booked || newestTime <= now + tolerance) {
             return;
         }
         while (from < to && older[to - 2] >= now) {

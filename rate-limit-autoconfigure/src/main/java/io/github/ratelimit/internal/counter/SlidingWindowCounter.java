@@ -19,8 +19,8 @@ final class SlidingWindowCounter extends Counter {
     }
 
     @Override
-    public void recallFromFuture(Limit limit, long now) {
-        if (isFarAhead(end - limit.period(), now)) {
+    public void recallFromFuture(Limit limit, long now, long tolerance) {
+        if (end > now + limit.period() + tolerance) {
             end = limit.windowEnd(now);
         }
     }

@@ -16,14 +16,14 @@ public class WindowCounter extends Counter {
     }
 
     @Override
-    public void recallFromFuture(Limit limit, long now) {
-        if (endsFarAhead(limit, now)) {
+    public void recallFromFuture(Limit limit, long now, long tolerance) {
+        if (endsAhead(limit, now, tolerance)) {
             set(limit.windowEnd(now), used);
         }
     }
 
-    protected final boolean endsFarAhead(Limit limit, long now) {
-        return isFarAhead(end, now + limit.period());
+    protected final boolean endsAhead(Limit limit, long now, long tolerance) {
+        return end > now + limit.period() + tolerance;
     }
 
     @Override

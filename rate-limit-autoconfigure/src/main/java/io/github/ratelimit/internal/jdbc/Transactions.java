@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +58,7 @@ final class Transactions {
 
         BatchResult result = BatchResult.of(
                 batch,
-                databaseTime ? locked.time() : batch.sentAtMicros(),
+                databaseTime ? OptionalLong.of(locked.time()) : OptionalLong.empty(),
                 state -> locked.stateOf(state.name()),
                 (state, problem) -> logUnreadable(state.name(), problem));
         List<Row> rows = new ArrayList<>(result.changes().size() + 1);

@@ -151,7 +151,7 @@ class CounterTable {
                 if (counter.isInTable()) {
                     // Read under the lock: by an earlier reading, a charge since then could lie in the future.
                     long now = now(time);
-                    counter.recallFromFuture(shape, now);
+                    counter.recallFromFuture(shape, now, Counter.LONGEST_STEP_WAITED_OUT);
                     dropIfFresh(counter, now);
                 }
             });

@@ -37,7 +37,7 @@ final class QuotaCounter extends WindowCounter {
         if (now >= end) {
             startPeriod(limit, now);
         } else {
-            recallFromFuture(limit, now);
+            recallFromFuture(limit, now, LONGEST_STEP_WAITED_OUT);
         }
     }
 
@@ -50,8 +50,8 @@ final class QuotaCounter extends WindowCounter {
     }
 
     @Override
-    public void recallFromFuture(Limit limit, long now) {
-        if (endsFarAhead(limit, now)) {
+    public void recallFromFuture(Limit limit, long now, long tolerance) {
+        if (endsAhead(limit, now, tolerance)) {
             doubt(limit, now);
         }
     }

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -28,14 +29,16 @@ public record BatchResult(Reply reply, List<Change> changes, boolean mustBeDurab
     /**
      * Runs a batch.
      *
+     * @param serverTime empty if the sender's clock rules
      * @param stored gives a state's bytes, or null for a new key
      * @param onUnreadable is told of bytes that cannot be read, and why. They count as a new key's, and are replaced
      */
     public static BatchResult of(
             Batch batch,
-            long now,
+            OptionalLong serverTime,
             Function<StateKey, byte @Nullable []> stored,
             BiConsumer<StateKey, String> onUnreadable) {
+        long now = serverTime.orElse(batch.sentAtMicros());
         Map<StateKey, KeyState> states = new HashMap<>();
         Set<StateKey> unused = new HashSet<>();
         for (StateKey key : statesOf(batch)) {
@@ -52,6 +55,9 @@ public record BatchResult(Reply reply, List<Change> changes, boolean mustBeDurab
             } catch (IllegalArgumentException e) {
                 onUnreadable.accept(key, String.valueOf(e.getMessage()));
                 state = new KeyState(batch.node(), places);
+            }
+            if (serverTime.isPresent()) {
+                state.recallFromFuture(now);
             }
             states.put(key, state);
         }

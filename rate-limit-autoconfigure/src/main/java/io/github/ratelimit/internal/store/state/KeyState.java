@@ -66,6 +66,15 @@ final class KeyState {
         return one.kind() == other.kind() && one.period() == other.period();
     }
 
+    /** Mends the rates that a step back of the server's clock has left in the future, where nothing would come free. */
+    void recallFromFuture(long now) {
+        for (Count count : counts) {
+            if (count.shape().isRate()) {
+                count.counter().recallFromFuture(count.shape(), now, Micros.SECOND);
+            }
+        }
+    }
+
     long blockedFor(long now) {
         return Math.max(0, blockedUntil - now);
     }

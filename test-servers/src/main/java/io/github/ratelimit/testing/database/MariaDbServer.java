@@ -3,11 +3,12 @@ package io.github.ratelimit.testing.database;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** MariaDB, or MySQL with its own driver if the environment variable MYSQL_SERVER names its {@code mysqld}. */
 public final class MariaDbServer extends DatabaseServer {
 
-    private static final String MYSQL = System.getenv("MYSQL_SERVER");
+    private static final @Nullable String MYSQL = System.getenv("MYSQL_SERVER");
 
     private final List<String> settings;
     private final Path startUpScript;

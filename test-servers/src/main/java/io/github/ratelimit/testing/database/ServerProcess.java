@@ -18,25 +18,26 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A server's process and its directory, which are both gone when the JVM ends. */
-final class ServerProcess implements AutoCloseable {
+public final class ServerProcess implements AutoCloseable {
 
     private static final boolean IS_ROOT = System.getProperty("user.name").equals("root");
     private static final Duration START_UP = Duration.ofMinutes(2);
 
-    final int port;
+    public final int port;
     final Path directory;
 
     private final String stopSignal;
     private final Thread reaper = new Thread(this::remove);
-    private volatile Process process;
+    private volatile @Nullable Process process;
 
     /** Makes the directory. {@code stopSignal} ends the server at once, with any processes that it has started. */
-    ServerProcess(String name, String stopSignal) {
+    public ServerProcess(String name, String stopSignal) {
         this.stopSignal = stopSignal;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
+        port = freePort();
+        try {
             directory = Files.createTempDirectory(name);
             if (IS_ROOT) {
                 UserPrincipal nobody = directory
@@ -51,6 +52,14 @@ final class ServerProcess implements AutoCloseable {
         Runtime.getRuntime().addShutdownHook(reaper);
     }
 
+    public static int freePort() {
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return free.getLocalPort();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     Path write(String file, String text) {
         try {
             return Files.writeString(directory.resolve(file), text);
@@ -60,15 +69,16 @@ final class ServerProcess implements AutoCloseable {
     }
 
     /** Runs a program to its end. */
-    void run(List<String> command) {
+    public void run(List<String> command) {
         if (launch(command).onExit().join().exitValue() != 0) {
             throw new IllegalStateException(command + " failed:\n" + log());
         }
     }
 
     /** Starts the server, and waits until {@code connect} no longer throws. */
-    void start(List<String> command, Callable<? extends AutoCloseable> connect) {
-        process = launch(command);
+    public void start(List<String> command, Callable<? extends AutoCloseable> connect) {
+        Process process = launch(command);
+        this.process = process;
         long deadline = System.nanoTime() + START_UP.toNanos();
         while (true) {
             try {
@@ -80,6 +90,17 @@ final class ServerProcess implements AutoCloseable {
                 }
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
             }
+        }
+    }
+
+    /** Waits until the server has printed a text. */
+    public void awaitLog(String text) {
+        long deadline = System.nanoTime() + START_UP.toNanos();
+        while (!log().contains(text)) {
+            if (System.nanoTime() - deadline > 0) {
+                throw new IllegalStateException("The server did not print '" + text + "':\n" + log());
+            }
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
         }
     }
 
@@ -110,6 +131,7 @@ final class ServerProcess implements AutoCloseable {
     }
 
     void kill() {
+        Process process = this.process;
         if (process == null || !process.isAlive()) {
             return;
         }

@@ -6,7 +6,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 
-/** A real server on a free loopback port. This package needs only the JDK and the server's driver. */
+/** A real database server on a free loopback port. */
 public abstract class DatabaseServer implements AutoCloseable {
 
     public static final String HOST = "127.0.0.1";
