@@ -1,5 +1,7 @@
 package io.github.ratelimit.internal.redis;
 
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.ratelimit.internal.policy.Key;
@@ -31,9 +33,12 @@ final class KeyLayout {
         return new StateKey(prefixes[shard] + policy + ":" + KeyDigests.asText(digest), shard);
     }
 
-    /** Returns the key that holds a node's last reply from a shard. */
-    String lastReply(int shard, long node) {
-        return prefixes[shard] + "@" + Long.toHexString(node);
+    /** Returns the hash slot in which a Cluster keeps a shard's keys. */
+static int slotOf(int shard) { return ClusterSlotHashUtil.calculateSlot(Integer.toString(shard)); }
+
+/** Returns the key that holds a node's last reply from a shard. Only a node that is far from Redis uses more than one lane. */
+String lastReply(int shard, long node, int lane) {
+return prefixes[shard] + "@" + Long.toHexString(node) + (lane == 0 ? "" : "-" + lane);
     }
 
     String liveChanges() {

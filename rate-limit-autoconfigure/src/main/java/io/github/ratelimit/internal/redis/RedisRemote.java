@@ -1,5 +1,9 @@
 package io.github.ratelimit.internal.redis;
 
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.ratelimit.RateLimitClock;
@@ -23,12 +27,17 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 /** Redis as the server of a {@link SharedStore}. */
 public final class RedisRemote implements Remote {
 
-    private final RedisConnectionFactory factory;
+    private static final System.Logger LOG = System.getLogger(SharedStore.class.getName());
+
+private final RedisConnectionFactory factory;
     private final KeyLayout layout;
     private final boolean redisTime;
 
     /** Null until the first connection has shown it. */
-    private @Nullable Boolean sharded;
+    private volatile @Nullable Boolean sharded;
+
+private final Set<Address> clusterMasters = ConcurrentHashMap.newKeySet();
+private final AtomicBoolean warnedOfEviction = new AtomicBoolean();
 
     private RedisRemote(RedisConnectionFactory factory, StoreOptions options) {
         this.factory = factory;
@@ -78,30 +87,61 @@ public final class RedisRemote implements Remote {
 
     @Override
     public Link connect(StoreClock clock, Duration timeout) {
-        ScriptRunner runner = ScriptRunner.open(factory, timeout);
+        Client client = Client.of(factory, timeout);
+        Connections connections = new Connections(server -> client.connect(server).thenApply(this::checkForEviction));
+        Masters masters = mastersOf(client, connections, timeout);
+        Router router = new Router(client, connections, masters);
         try {
-            if (sharded == null) {
-                sharded = runner.clustered() || refusesMixedShards(runner, timeout);
+            masters.find().join();
+            Boolean apart = sharded;
+            if (apart == null) {
+                apart = client.setup().cluster() || refusesMixedShards(router, timeout);
+                sharded = apart;
             }
-            return new RedisLink(runner, layout, new BatchCodec(layout, clock, redisTime), sharded);
+            return new RedisLink(client, router, layout, new BatchCodec(layout, clock, redisTime), apart);
         } catch (RuntimeException e) {
-            runner.close();
+            router.close();
             throw e;
         }
     }
 
+    private Masters mastersOf(Client client, Connections connections, Duration timeout) {
+        Client.Setup setup = client.setup();
+        Address first = setup.addresses().get(0);
+        if (setup.masterName() != null) {
+            return new SentinelMaster(client, setup.masterName(), connections, layout, timeout);
+        }
+        return setup.cluster() && !first.equals(Address.UNKNOWN)
+                ? new ClusterMasters(setup.addresses(), clusterMasters, connections, timeout)
+                : shard -> first;
+    }
+
+    /** Each new connection is looked at, as it may lead to another server, or to one that has been set up anew. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A server that will not tell gets no warning.
+    private Connection checkForEviction(Connection connection) {
+        if (!warnedOfEviction.get()) {
+            connection.eval(Script.EVICTION, true, new byte[0][], new byte[0]).thenAccept(policy -> {
+                if (policy.length > 0 && !warnedOfEviction.getAndSet(true)) {
+                    LOG.log(
+                            System.Logger.Level.WARNING,
+                            "Redis may evict rate limit counts when it is full, as its maxmemory-policy is " + Replies.text(policy)
+                                    + ". A client whose count is evicted starts afresh, with its quota too. Set maxmemory-policy to noeviction.");
+                }
+            });
+        }
+        return connection;
+    }
+
     /** Some hosts put a Cluster behind one address. */
-    private boolean refusesMixedShards(ScriptRunner runner, Duration timeout) {
+    private boolean refusesMixedShards(Router router, Duration timeout) {
         byte[][] mixed = {probe(0).name().getBytes(UTF_8), probe(1).name().getBytes(UTF_8)};
-        try {
-            runner.run(Script.NOTHING, true, mixed, new byte[0])
-                    .toCompletableFuture()
+try {
+            router.run(0, Script.NOTHING, mixed, new byte[0])
                     .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
                     .join();
             return false;
         } catch (CompletionException e) {
-            if (String.valueOf(NestedExceptionUtils.getMostSpecificCause(e).getMessage())
-                    .contains("CROSSSLOT")) {
+            if (Replies.errorCode(e).equals("CROSSSLOT")) {
                 return true;
             }
             throw e;

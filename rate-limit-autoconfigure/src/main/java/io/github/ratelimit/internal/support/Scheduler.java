@@ -126,7 +126,10 @@ public final class Scheduler {
         return Executors.newSingleThreadExecutor(daemons(name));
     }
 
-    private static ScheduledThreadPoolExecutor newTimer() {
+    /** Returns a daemon that has not been started, for work that lasts as long as a connection. */
+public static Thread newThread(String name, Runnable task) { return daemons(name).newThread(task); }
+
+private static ScheduledThreadPoolExecutor newTimer() {
         ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("rate-limit-timer"));
         timer.setRemoveOnCancelPolicy(true);
         timer.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);

@@ -1,5 +1,6 @@
 -- Runs one batch of calls, in order. BatchCodec.java writes the request and reads the reply.
--- KEYS[1] holds the sender's last batch and its reply. The other keys hold the clients' states.
+-- The first key holds the sender's last reply. A batch that follows one in transit also names the key of that one's reply.
+-- A part of a batch names neither, and keeps its reply in its one state. The other keys hold the clients' states.
 
 local RESERVE, RESERVE_IN_SHADOW, READ, ADJUST, CATCH_UP, BLOCK, RESET = 1, 2, 3, 4, 5, 6, 7
 local REPLY_KEPT_MILLIS, STEP_WAITED_OUT = '86400000', 1e6
@@ -8,15 +9,27 @@ local REPLY_KEPT_MILLIS, STEP_WAITED_OUT = '86400000', 1e6
 local TAKEN_AND_NEVER_RESET = pack('<dBd', 0, 1, 0)
 
 local request = ARGV[1]
-local node, sequence, now, useRedisTime, graceMillis, placeLifetime, allowanceCount, at = unpackAt('<dddBddH', request)
+local node, sequence, now, useRedisTime, graceMillis, placeLifetime, replyKeys, allowanceCount, at = unpackAt('<dddBddBH', request)
 local values = redis.call('MGET', unpack(KEYS))
 
--- A batch that is sent again gets its first reply. One that was overtaken has nobody waiting for it.
-local last = values[1]
-if last and #last > 16 then
-  local lastNode, lastSequence = unpackAt('<dd', last)
-  if lastNode == node and lastSequence >= sequence then return last end
+local states = {}
+for k = replyKeys + 1, #KEYS do
+  states[k - replyKeys] = stateOf(values[k])
 end
+
+local function isReplyFrom(value, leastSequence)
+  if not value or #value < 16 then return false end
+  local lastNode, lastSequence = unpackAt('<dd', value)
+  return lastNode == node and lastSequence >= leastSequence
+end
+
+-- A batch that is sent again gets its first reply, or the note that it runs in parts. One that was overtaken has nobody waiting for it.
+local last = values[1]
+if replyKeys == 0 then last = keptReplyOf(states[1], node).list end
+if isReplyFrom(last, sequence) then return last end
+
+-- A batch must not run before the one that it follows, nor while that runs in parts.
+if replyKeys == 2 and not (isReplyFrom(values[2], sequence - 1) and #values[2] > 16) then return '' end
 
 if useRedisTime == 1 then
   local time = redis.pcall('TIME')
@@ -156,17 +169,14 @@ local function adjust(state, allowance, held, stamp, inPast)
   end
 end
 
-local states = {}
-for k = 2, #KEYS do
-  states[k - 1] = stateOf(values[k])
-end
-
 -- The decisions of one call are all judged before any is concluded, so that they are granted all or none.
 local judged, judgedCount, granted = {}, 0, true
 while at <= #request do
-  local endsCall, stateIndex, allowanceIndex, held, action, amount, maxWait
-  endsCall, stateIndex, allowanceIndex, held, action, amount, maxWait, at = unpackAt('<BHHdBdd', request, at)
+  local endsCall, stateIndex, allowanceIndex, held, askedFor, action, amount, maxWait
+  endsCall, stateIndex, allowanceIndex, held, askedFor, action, amount, maxWait, at = unpackAt('<BHHdHBdd', request, at)
   local state, allowance = states[stateIndex], allowances[allowanceIndex]
+  -- The sender does not know yet how many of the places that its batches in transit asked for were granted.
+  if askedFor > 0 then held = max(held, min(storedPlacesOf(state, node), held + askedFor)) end
   if action <= READ then
     judgeAllowance(allowance, state, action, amount, maxWait, held)
     judgedCount = judgedCount + 1
@@ -189,10 +199,14 @@ end
 
 -- Redis refuses a script's first write or none, so a batch is stored whole or not at all.
 reply = table.concat(reply)
-redis.call('SET', KEYS[1], reply, 'PX', REPLY_KEPT_MILLIS)
+if replyKeys > 0 then
+  redis.call('SET', KEYS[1], reply, 'PX', REPLY_KEPT_MILLIS)
+else
+  keepReply(states[1], node, reply, now)
+end
 local call, keys, lastFreshAt, lifetime = redis.call, KEYS, nil, nil
-for k = 2, #keys do
-  local value, freshAt = encode(states[k - 1], now, rulesOf)
+for k = replyKeys + 1, #keys do
+  local value, freshAt = encode(states[k - replyKeys], now, rulesOf)
   if freshAt > now then
     if value ~= values[k] then
       if freshAt ~= lastFreshAt then

@@ -50,6 +50,36 @@ local function counterOf(state, limit)
   return t
 end
 
+-- While a Cluster moves a state's slot, each node's last reply is kept in the state, and so moves with it. It is stored as places
+-- with a period that no limit has. Its extra is the node, and its list is the reply, filled up to the length that places have.
+local KEPT_REPLY, REPLY_KEPT_IN_STATE = 7, 300e6
+
+local function keptReplyOf(state, node)
+  for i = 1, #state do
+    local t = state[i]
+    if t.kind == PLACES and t.period == KEPT_REPLY and t.extra == node then return t end
+  end
+  local t = { kind = PLACES, refusing = 0, period = KEPT_REPLY, used = 0, time = 0, part = 0, extra = node, list = '' }
+  state[#state + 1] = t
+  return t
+end
+
+local function keepReply(state, node, reply, now)
+  local t = keptReplyOf(state, node)
+  t.list, t.time = reply .. string.rep(' ', -#reply % 24), now + REPLY_KEPT_IN_STATE
+end
+
+local function storedPlacesOf(state, node)
+  for i = 1, #state do
+    local t = state[i]
+    for at = 1, t.kind == PLACES and t.period ~= KEPT_REPLY and #t.list or 0, 24 do
+      local holder, count = unpackAt('<dd', t.list, at)
+      if holder == node then return count end
+    end
+  end
+  return 0
+end
+
 local function resetNoteOf(state, counted)
   for i = 1, #state do
     local t = state[i]
