@@ -1,5 +1,11 @@
 package io.github.ratelimit.internal.redis;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.github.ratelimit.internal.support.Scheduler;
+
+import java.util.concurrent.atomic.AtomicInteger;
+
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import java.time.Duration;
@@ -42,6 +48,9 @@ final class LettuceClient implements Client {
     private final Setup setup;
     private final Duration timeout;
     private final EventLoopGroup eventLoops;
+
+/** Counts the connections that are open or under way, and this object until it is closed. */
+private final AtomicInteger users = new AtomicInteger(1);
 
     private LettuceClient(AbstractRedisClient application, RedisURI settings, Setup setup, Duration timeout) {
         this.settings = settings;
@@ -108,12 +117,20 @@ final class LettuceClient implements Client {
     }
 
     private CompletableFuture<Connection> open(RedisURI.Builder uri) {
-        return client.connectAsync(ByteArrayCodec.INSTANCE, uri.withTimeout(timeout).build())
-                .toCompletableFuture()
-                .thenApply(Channel::new);
+    if (users.getAndUpdate(count -> count == 0 ? 0 : count + 1) == 0) {
+        return CompletableFuture.failedFuture(new IllegalStateException("The client is closed."));
     }
+    return completedFuture(uri.withTimeout(timeout))
+            .thenCompose(built -> client.connectAsync(ByteArrayCodec.INSTANCE, built.build()))
+            .<Connection>thenApply(opened -> new Channel(opened, this::release))
+            .whenComplete((opened, failure) -> {
+                if (failure != null) {
+                    release();
+                }
+            });
+}
 
-    @Override
+@Override
     public BooleanSupplier watchThreads() {
         List<Future<?>> turns = new ArrayList<>();
         try {
@@ -124,17 +141,25 @@ final class LettuceClient implements Client {
         return () -> turns.stream().allMatch(Future::isDone);
     }
 
-    /** The event loops are shared by a count of references, and end only if nothing else uses them. */
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the threads to end.
-    public void close() {
-        client.shutdownAsync(0, 1, TimeUnit.SECONDS);
-        client.getResources().eventLoopGroupProvider().release(eventLoops, 0, 1, TimeUnit.SECONDS);
+public void close() {
+    release();
+}
+
+/** A client that shuts down closes its connections, and warns if they are closed again. So it waits for the last of them. */
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the threads, which end only if the application has no use for them.
+private void release() {
+    if (users.decrementAndGet() == 0) {
+        Scheduler.runChore(() -> {
+            client.shutdownAsync(0, 1, TimeUnit.SECONDS);
+            client.getResources().eventLoopGroupProvider().release(eventLoops, 0, 1, TimeUnit.SECONDS);
+        });
     }
+}
 
-    private record Channel(StatefulRedisConnection<byte[], byte[]> lettuce) implements Connection {
+private record Channel(StatefulRedisConnection<byte[], byte[]> lettuce, Runnable onClosed) implements Connection {
 
-        @Override
+@Override
         public CompletableFuture<byte[]> eval(Script script, boolean sendSource, byte[][] keys, byte[] argument) {
             RedisFuture<byte[]> reply = sendSource
                     ? lettuce.async().eval(script.source(), ScriptOutputType.VALUE, keys, argument)
@@ -160,10 +185,11 @@ final class LettuceClient implements Client {
         @Override
         @SuppressWarnings("FutureReturnValueIgnored")
         public void close() {
-            // Lettuce warns of a second close.
-            if (!(lettuce instanceof RedisChannelHandler<?, ?> channel && channel.isClosed())) {
-                lettuce.closeAsync();
-            }
-        }
-    }
+            if (lettuce instanceof RedisChannelHandler<?, ?> channel && channel.isClosed()) {
+    onClosed.run();
+} else {
+    lettuce.closeAsync().whenComplete((closed, failure) -> onClosed.run());
+}
+}
+}
 }

@@ -39,7 +39,7 @@ private final RedisConnectionFactory factory;
 private final Set<Address> clusterMasters = ConcurrentHashMap.newKeySet();
 private final AtomicBoolean warnedOfEviction = new AtomicBoolean();
 
-    private RedisRemote(RedisConnectionFactory factory, StoreOptions options) {
+    RedisRemote(RedisConnectionFactory factory, StoreOptions options) {
         this.factory = factory;
         this.layout = new KeyLayout(options.namespace(), options.secret());
         this.redisTime = options.serverTime();

@@ -1,5 +1,8 @@
 package io.github.ratelimit.internal.redis;
 
+import io.github.ratelimit.internal.store.shared.StoreClock;
+import io.github.ratelimit.internal.store.shared.Link;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ratelimit.RateLimitClock;
@@ -96,7 +99,12 @@ final class Nodes implements AutoCloseable {
         return store;
     }
 
-    static TestStore awaitUp(TestStore store) {
+    /** Returns a link as a store would open it. */
+Link connect(RateLimitClock clock) {
+return new RedisRemote(factory, new StoreOptions("shop", null, PATIENT, false)).connect(new StoreClock(clock, false), PATIENT);
+}
+
+static TestStore awaitUp(TestStore store) {
         Eventually.holds(() -> assertThat(store.isUp())
                 .as("up; last failure: %s", store.failure())
                 .isTrue());

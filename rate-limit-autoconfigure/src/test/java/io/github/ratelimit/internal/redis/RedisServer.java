@@ -75,7 +75,7 @@ final class RedisServer implements AutoCloseable {
             throw new IllegalStateException("These tests need redis-server. Run scripts/verify, which installs it.", e);
         }
         Eventually.holds(() -> {
-            String log = Files.readString(directory.resolve("log"));
+            String log = log();
             if (!process.isAlive()) {
                 throw new IllegalStateException(log);
             }
@@ -83,7 +83,9 @@ final class RedisServer implements AutoCloseable {
         });
     }
 
-    <T> T ask(Function<Jedis, T> question) {
+    String log() throws IOException { return Files.readString(directory.resolve("log")); }
+
+<T> T ask(Function<Jedis, T> question) {
         try (Jedis jedis = new Jedis(HOST, port, 30_000)) {
             return question.apply(jedis);
         }

@@ -154,7 +154,11 @@ final class Supervisor implements AutoCloseable {
         Availability.Recovery recovery = new Availability.Recovery(recoveryTimeout);
         boolean inUse = false;
         try {
-            inUse = availability.begin(recovery, opened, answeringShards(opened, patience)::contains);
+            Set<Integer> answering = answeringShards(opened, patience);
+if (!answering.isEmpty()) {
+    warmUp(opened);
+    inUse = availability.begin(recovery, opened, answering::contains);
+}
         } finally {
             if (!inUse) {
                 availability.discard(opened);
@@ -193,7 +197,13 @@ final class Supervisor implements AutoCloseable {
         return answering;
     }
 
-    /** Delivers what has piled up, and then lets decisions return. A shard that fails meanwhile drops out of the recovery. */
+    /** The shards that are not down move to the new link too, and their requests must not wait for its handshakes. */
+private void warmUp(Link opened) {
+    waitFor(CompletableFuture.allOf(byServer(opened, shard -> !availability.isDown(shard)).stream()
+        .map(shards -> dispatcher.tryOut(opened, shards.get(0))).toArray(CompletableFuture<?>[]::new)), recoveryTimeout);
+}
+
+/** Delivers what has piled up, and then lets decisions return. A shard that fails meanwhile drops out of the recovery. */
     private void recover(Availability.Recovery recovery) {
         IntPredicate recovering = shard -> availability.isIn(recovery, shard);
         long holdBackEnd = System.nanoTime()
@@ -238,7 +248,7 @@ final class Supervisor implements AutoCloseable {
         }
     }
 
-    /** Returns whether the event came in time. It must not fail. */
+    /** Returns whether the event came in time, and did not fail. */
     private static boolean waitFor(CompletableFuture<?> event, Duration atMost) {
         try {
             event.get(atMost.toNanos(), TimeUnit.NANOSECONDS);
