@@ -49,13 +49,16 @@ tests:
       - { series: 'ratelimit_redis_fallbacks_total{job="shop", instance="a", action="local"}', values: 0x4 3x10 }
       # A restart is no increase.
       - { series: 'ratelimit_redis_fallbacks_total{job="shop", instance="b", action="deny"}', values: 7x3 0x11 }
+      - { series: 'ratelimit_jdbc_fallbacks_total{job="bank", instance="c", action="share"}', values: 0x4 3x10 }
     alert_rule_test:
       - { alertname: RateLimitStoreFallback, eval_time: 4m }
       - alertname: RateLimitStoreFallback
         eval_time: 5m
         exp_alerts:
           - exp_labels: { job: shop, action: local, severity: warning }
-            exp_annotations: { summary: "Requests were decided without Redis, by on-store-failure: local." }
+            exp_annotations: { summary: "Requests were decided without the shared store, by on-store-failure: local." }
+          - exp_labels: { job: bank, action: share, severity: warning }
+            exp_annotations: { summary: "Requests were decided without the shared store, by on-store-failure: share." }
       - { alertname: RateLimitStoreFallback, eval_time: 11m }
 
   - name: store down
@@ -63,14 +66,41 @@ tests:
     input_series:
       - { series: 'ratelimit_redis_up{job="shop", instance="a"}', values: 1 0 0 0 0 1 }
       - { series: 'ratelimit_redis_up{job="shop", instance="b"}', values: 1 1 1 0 1 1 }
+      - { series: 'ratelimit_jdbc_up{job="bank", instance="c"}', values: 1 0 0 0 0 1 }
     alert_rule_test:
       - { alertname: RateLimitStoreDown, eval_time: 2m }
       - alertname: RateLimitStoreDown
         eval_time: 3m
         exp_alerts:
           - exp_labels: { job: shop, instance: a, severity: critical }
-            exp_annotations: { summary: a cannot use Redis. }
+            exp_annotations: { summary: "a cannot use the shared store, or a shard of it." }
+          - exp_labels: { job: bank, instance: c, severity: critical }
+            exp_annotations: { summary: "c cannot use the shared store, or a shard of it." }
       - { alertname: RateLimitStoreDown, eval_time: 5m }
+
+  - name: slow store
+    interval: 1m
+    input_series:
+      # A call takes 200 ms for 10 minutes, and then 1 ms.
+      - { series: 'ratelimit_redis_calls_seconds_count{job="shop", instance="a"}', values: 0+600x20 }
+      - { series: 'ratelimit_redis_calls_seconds_sum{job="shop", instance="a"}', values: 0+120x10 1200.6+0.6x9 }
+      - { series: 'ratelimit_jdbc_calls_seconds_count{job="bank", instance="c"}', values: 0+600x20 }
+      - { series: 'ratelimit_jdbc_calls_seconds_sum{job="bank", instance="c"}', values: 0+60x10 600.6+0.6x9 }
+      # One is quick enough, and one makes too few calls to tell.
+      - { series: 'ratelimit_redis_calls_seconds_count{job="shop", instance="b"}', values: 0+600x20 }
+      - { series: 'ratelimit_redis_calls_seconds_sum{job="shop", instance="b"}', values: 0+24x20 }
+      - { series: 'ratelimit_redis_calls_seconds_count{job="shop", instance="d"}', values: 0+2x20 }
+      - { series: 'ratelimit_redis_calls_seconds_sum{job="shop", instance="d"}', values: 0+2x20 }
+    alert_rule_test:
+      - { alertname: RateLimitStoreSlow, eval_time: 5m }
+      - alertname: RateLimitStoreSlow
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: { job: shop, instance: a, severity: warning }
+            exp_annotations: { summary: a waits 200ms for each call to the shared store. }
+          - exp_labels: { job: bank, instance: c, severity: warning }
+            exp_annotations: { summary: c waits 100ms for each call to the shared store. }
+      - { alertname: RateLimitStoreSlow, eval_time: 16m }
 
   - name: key cap
     interval: 1m

@@ -23,19 +23,35 @@ groups:
           summary: "Policy {{ $labels.policy }} would have refused requests in the last hour."
 
       - alert: RateLimitStoreFallback
-        expr: sum by (job, action) (increase(ratelimit_redis_fallbacks_total[5m])) > 0
+        expr: sum by (job, action) (increase(ratelimit_redis_fallbacks_total[5m]) or increase(ratelimit_jdbc_fallbacks_total[5m])) > 0
         labels:
           severity: warning
         annotations:
-          summary: "Requests were decided without Redis, by on-store-failure: {{ $labels.action }}."
+          summary: "Requests were decided without the shared store, by on-store-failure: {{ $labels.action }}."
 
       - alert: RateLimitStoreDown
-        expr: ratelimit_redis_up == 0
+        expr: ratelimit_redis_up == 0 or ratelimit_jdbc_up == 0
         for: 2m
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.instance }} cannot use Redis."
+          summary: "{{ $labels.instance }} cannot use the shared store, or a shard of it."
+
+      # Every request waits for a round trip. The floor keeps a new node's first calls, which load classes, from being the mean.
+      - alert: RateLimitStoreSlow
+        expr: |
+          (
+            rate(ratelimit_redis_calls_seconds_sum[5m]) / rate(ratelimit_redis_calls_seconds_count[5m]) > 0.05
+              and increase(ratelimit_redis_calls_seconds_count[5m]) > 50
+          ) or (
+            rate(ratelimit_jdbc_calls_seconds_sum[5m]) / rate(ratelimit_jdbc_calls_seconds_count[5m]) > 0.05
+              and increase(ratelimit_jdbc_calls_seconds_count[5m]) > 50
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} waits {{ $value | humanizeDuration }} for each call to the shared store."
 
       - alert: RateLimitKeyCapReached
         expr: increase(ratelimit_keys_overflow_total[10m]) > 0

@@ -1,5 +1,9 @@
 package io.github.ratelimit.sample;
 
+import java.net.Socket;
+import java.net.InetAddress;
+import java.nio.charset.StandardCharsets;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -82,7 +86,7 @@ class MonitoringTest {
             programs.awaitLine("prometheus", "Server is ready");
             checkAQuietStart(prometheus);
 
-            haveABadDay(prometheus, redis);
+            haveABadDay(prometheus, redis, redisPort);
 
             checkRules(prometheus);
             checkPanels(prometheus);
@@ -130,7 +134,7 @@ class MonitoringTest {
         }
     }
 
-    private void haveABadDay(Prometheus prometheus, Process redis) {
+    private void haveABadDay(Prometheus prometheus, Process redis, int redisPort) {
         IntStream.range(0, 60).forEach(i -> send("GET", "/api/hello", 1).join());
         assertThat(send("GET", "/partner/books", 1).join()).isEqualTo(401);
         List<CompletableFuture<Integer>> checkouts = IntStream.range(0, 40)
@@ -138,13 +142,29 @@ class MonitoringTest {
                 .toList();
         assertThat(checkouts.stream().map(CompletableFuture::join)).contains(503);
 
-        redis.destroyForcibly().onExit().join();
+        // Most of those were refused from memory, and the alert for a slow store needs enough calls.
+IntStream.range(100, 160).forEach(client -> send("GET", "/api/hello", client).join());
+eventually(() -> {
+pauseRedis(redisPort);
+    
+    assertThat(prometheus.values("rate(ratelimit_redis_calls_seconds_sum[5m]) / rate(ratelimit_redis_calls_seconds_count[5m]) > 0.06 and increase(ratelimit_redis_calls_seconds_count[5m]) > 55")).isNotEmpty();
+});
+
+redis.destroyForcibly().onExit().join();
         eventually(() -> assertThat(prometheus.values("ratelimit_redis_up")).containsExactly(0.0));
         IntStream.range(2, 60)
                 .forEach(client -> send("GET", "/api/hello", client).join());
     }
 
-    private static void checkRules(Prometheus prometheus) throws IOException {
+    /** Returns once Redis has answered again, after less than the bookshop's timeout. */
+private static void pauseRedis(int redisPort) throws IOException {
+    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), redisPort)) {
+        socket.getOutputStream().write("CLIENT PAUSE 3000\r\nQUIT\r\n".getBytes(StandardCharsets.US_ASCII));
+        socket.getInputStream().readAllBytes();
+    }
+}
+
+private static void checkRules(Prometheus prometheus) throws IOException {
         String unitTests = Files.readString(MONITORING.resolve("alerts-test.yml"));
         String manual = Files.readString(MANUAL);
         eventually(() -> assertThat(prometheus.rules())

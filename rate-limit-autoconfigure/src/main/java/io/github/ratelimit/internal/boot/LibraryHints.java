@@ -27,7 +27,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
             "org.springframework.security.web.SecurityFilterChain",
             "org.springframework.web.servlet.DispatcherServlet",
             "org.springframework.web.util.pattern.PathPattern",
-"redis.clients.jedis.Connection");
+            "redis.clients.jedis.Connection");
 
     /**
      * Types whose getters lead from the context to Jetty's server, and from a servlet request to Jetty's own request.
@@ -65,8 +65,9 @@ final class LibraryHints implements RuntimeHintsRegistrar {
                 type -> type.withField("requiresAuthenticationRequestMatcher"));
 
         reflection.registerTypeIfPresent(loader, "io.lettuce.core.RedisClient", type -> type.withField("redisURI"));
-reflection.registerTypeIfPresent(loader, "io.lettuce.core.cluster.RedisClusterClient", type -> type.withField("initialUris"));
-// Caffeine generates a cache class and a node class for each set of features: here a maximum size or weight, or
+        reflection.registerTypeIfPresent(
+                loader, "io.lettuce.core.cluster.RedisClusterClient", type -> type.withField("initialUris"));
+        // Caffeine generates a cache class and a node class for each set of features: here a maximum size or weight, or
         // weak keys.
         for (String cache : List.of("SSMS", "SSMW", "WS")) {
             reflection.registerTypeIfPresent(

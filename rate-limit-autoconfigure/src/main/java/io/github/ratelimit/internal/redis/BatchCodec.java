@@ -1,7 +1,5 @@
 package io.github.ratelimit.internal.redis;
 
-import java.util.Arrays;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -17,6 +15,7 @@ import io.github.ratelimit.internal.store.shared.StoreClock;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +31,7 @@ final class BatchCodec {
     private static final System.Logger LOG = System.getLogger(SharedStore.class.getName());
 
     private static final int HEAD_BYTES = 44;
-private static final int SENDER_BYTES = 2 * Double.BYTES;
+    private static final int SENDER_BYTES = 2 * Double.BYTES;
     private static final int ALLOWANCE_BYTES = 2;
     private static final int LIMIT_BYTES = 33;
     private static final int OPERATION_BYTES = 32;
@@ -61,41 +60,43 @@ private static final int SENDER_BYTES = 2 * Double.BYTES;
     }
 
     Request encode(Batch batch) {
-    Batch.Overlap overlap = batch.overlap();
-    byte[] own = replyKey(batch, overlap.lane());
-    return overlap.hasPrevious() ? request(batch, own, replyKey(batch, overlap.previousLane())) : request(batch, own);
-}
+        Batch.Overlap overlap = batch.overlap();
+        byte[] own = replyKey(batch, overlap.lane());
+        return overlap.hasPrevious()
+                ? request(batch, own, replyKey(batch, overlap.previousLane()))
+                : request(batch, own);
+    }
 
-/** Encodes a batch on one state so that it names no other key. Its reply is then kept in that state. */
-Request encodePart(Batch part) {
-    return request(part);
-}
+    /** Encodes a batch on one state so that it names no other key. Its reply is then kept in that state. */
+    Request encodePart(Batch part) {
+        return request(part);
+    }
 
-/** Encodes the call to {@code parts.lua}. The note is a reply that ends after its node and sequence number. */
-Request encodeNoteOfParts(Batch batch) {
-    return new Request(new byte[][] {replyKey(batch, batch.overlap().lane())}, senderOf(batch));
-}
+    /** Encodes the call to {@code parts.lua}. The note is a reply that ends after its node and sequence number. */
+    Request encodeNoteOfParts(Batch batch) {
+        return new Request(new byte[][] {replyKey(batch, batch.overlap().lane())}, senderOf(batch));
+    }
 
-static boolean isNoteOfParts(byte[] reply, Batch batch) {
-    return reply.length == SENDER_BYTES && Arrays.equals(reply, senderOf(batch));
-}
+    static boolean isNoteOfParts(byte[] reply, Batch batch) {
+        return reply.length == SENDER_BYTES && Arrays.equals(reply, senderOf(batch));
+    }
 
-/** Returns whether the script has done nothing, because the batch before this one has not run. */
-static boolean isTooEarly(byte[] reply) {
-    return reply.length == 0;
-}
+    /** Returns whether the script has done nothing, because the batch before this one has not run. */
+    static boolean isTooEarly(byte[] reply) {
+        return reply.length == 0;
+    }
 
-private static byte[] senderOf(Batch batch) {
-    ByteBuffer sender = ByteBuffer.allocate(SENDER_BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    put(sender, batch.node(), batch.sequence());
-    return sender.array();
-}
+    private static byte[] senderOf(Batch batch) {
+        ByteBuffer sender = ByteBuffer.allocate(SENDER_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        put(sender, batch.node(), batch.sequence());
+        return sender.array();
+    }
 
-private byte[] replyKey(Batch batch, int lane) {
-    return layout.lastReply(batch.shard(), batch.node(), lane).getBytes(UTF_8);
-}
+    private byte[] replyKey(Batch batch, int lane) {
+        return layout.lastReply(batch.shard(), batch.node(), lane).getBytes(UTF_8);
+    }
 
-private Request request(Batch batch, byte[]... replyKeys) {
+    private Request request(Batch batch, byte[]... replyKeys) {
         Map<StateKey, Integer> states = new HashMap<>();
         List<List<Limit>> allowances = new ArrayList<>(2);
         ByteBuffer operations = ByteBuffer.allocate(mostBytesOf(batch)).order(ByteOrder.LITTLE_ENDIAN);
@@ -111,16 +112,20 @@ private Request request(Batch batch, byte[]... replyKeys) {
                         requireNonNull(states.get(operation.state())).shortValue());
                 operations.putShort((short) allowance);
                 put(operations, batch.placesHeld().getOrDefault(operation.state(), 0L));
-                operations.putShort(batch.overlap().placesAskedFor().getOrDefault(operation.state(), 0L).shortValue());
-putArguments(operations, operation, batch);
+                operations.putShort(batch.overlap()
+                        .placesAskedFor()
+                        .getOrDefault(operation.state(), 0L)
+                        .shortValue());
+                putArguments(operations, operation, batch);
             }
         }
         byte[][] keys = Arrays.copyOf(replyKeys, replyKeys.length + states.size());
-states.forEach((state, number) -> keys[replyKeys.length + number - 1] = state.name().getBytes(UTF_8));
-return new Request(keys, withHead(batch, replyKeys.length, allowances, operations.flip()));
-}
+        states.forEach((state, number) ->
+                keys[replyKeys.length + number - 1] = state.name().getBytes(UTF_8));
+        return new Request(keys, withHead(batch, replyKeys.length, allowances, operations.flip()));
+    }
 
-private static int mostBytesOf(Batch batch) {
+    private static int mostBytesOf(Batch batch) {
         int bytes = 0;
         for (List<? extends Operation> call : batch.calls()) {
             for (Operation operation : call) {
@@ -184,7 +189,7 @@ private static int mostBytesOf(Batch batch) {
         out.put((byte) (clock.serverRules() ? 1 : 0));
         put(out, graceMillis, HeldPlaces.LIFETIME_MICROS);
         out.put((byte) replyKeys);
-out.putShort((short) allowances.size());
+        out.putShort((short) allowances.size());
         for (List<Limit> allowance : allowances) {
             out.putShort((short) allowance.size());
             for (Limit limit : allowance) {

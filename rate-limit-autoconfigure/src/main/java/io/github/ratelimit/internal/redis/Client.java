@@ -1,13 +1,12 @@
 package io.github.ratelimit.internal.redis;
 
-import org.jspecify.annotations.Nullable;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
-import java.util.function.BooleanSupplier;
 
 /**
  * Opens connections with the application's Redis client and its settings.
@@ -23,12 +22,16 @@ interface Client extends AutoCloseable {
      * @param addresses the one server, some nodes of the Cluster, or the Sentinels
      * @param masterName what the Sentinels call the master, if there are Sentinels
      */
-    record Setup(List<Address> addresses, boolean cluster, @Nullable String masterName) {}
+    record Setup(
+            List<Address> addresses,
+            boolean cluster,
+            @Nullable String masterName) {}
 
     /** Returns a client whose connections must be made within the timeout. */
     static Client of(RedisConnectionFactory factory, Duration timeout) {
         ClassLoader loader = Client.class.getClassLoader();
-        Client own = ClassUtils.isPresent("io.lettuce.core.RedisClient", loader) ? LettuceClient.of(factory, timeout) : null;
+        Client own =
+                ClassUtils.isPresent("io.lettuce.core.RedisClient", loader) ? LettuceClient.of(factory, timeout) : null;
         if (own == null && ClassUtils.isPresent("redis.clients.jedis.Connection", loader)) {
             own = JedisClient.of(factory, timeout);
         }

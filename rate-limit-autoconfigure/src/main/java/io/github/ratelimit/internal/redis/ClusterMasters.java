@@ -1,23 +1,22 @@
 package io.github.ratelimit.internal.redis;
 
 import io.github.ratelimit.internal.support.Scheduler;
-import org.jspecify.annotations.Nullable;
 import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-
-import java.util.Set;
-import java.util.HashSet;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Objects;
 import java.util.Collections;
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The masters of a Cluster, as one of its nodes last told them, and as redirections have corrected them since. */
 final class ClusterMasters implements Masters {
@@ -53,7 +52,9 @@ final class ClusterMasters implements Masters {
 
     @Override
     public CompletableFuture<?> find() {
-        List<Address> nodes = Stream.concat(named.stream(), lastSeen.stream()).distinct().collect(Collectors.toCollection(ArrayList::new));
+        List<Address> nodes = Stream.concat(named.stream(), lastSeen.stream())
+                .distinct()
+                .collect(Collectors.toCollection(ArrayList::new));
         Collections.shuffle(nodes);
         CompletableFuture<@Nullable Address[]> slots = new CompletableFuture<>();
         askInTurn(nodes, slots, new AtomicInteger(nodes.size()));
@@ -80,10 +81,14 @@ final class ClusterMasters implements Masters {
 
     /** An ACL may allow only the command that the application's client uses: Jedis asks for the slots, and Lettuce for the nodes. */
     private CompletableFuture<@Nullable Address[]> slotsKnownTo(Address node) {
-        return connections.to(node).thenCompose(connection -> connection
-                .ask("CLUSTER", "SLOTS")
-                .thenApply(reply -> readSlots(reply, node))
-                .exceptionallyCompose(refused -> connection.ask("CLUSTER", "NODES").thenApply(reply -> readNodes(Replies.text(reply.get(0)), node))))
+        return connections
+                .to(node)
+                .thenCompose(connection -> connection
+                        .ask("CLUSTER", "SLOTS")
+                        .thenApply(reply -> readSlots(reply, node))
+                        .exceptionallyCompose(refused -> connection
+                                .ask("CLUSTER", "NODES")
+                                .thenApply(reply -> readNodes(Replies.text(reply.get(0)), node))))
                 .thenApply(slots -> {
                     if (Arrays.stream(slots).allMatch(Objects::isNull)) {
                         throw new IllegalStateException(node + " knows of no master with hash slots");
@@ -98,7 +103,11 @@ final class ClusterMasters implements Masters {
         for (Object each : ranges) {
             List<?> range = (List<?>) each;
             List<?> master = (List<?>) range.get(2);
-            assign(slots, Replies.text(range.get(0)), Replies.text(range.get(1)), Address.of(Replies.text(master.get(0)), Replies.text(master.get(1)), asked));
+            assign(
+                    slots,
+                    Replies.text(range.get(0)),
+                    Replies.text(range.get(1)),
+                    Address.of(Replies.text(master.get(0)), Replies.text(master.get(1)), asked));
         }
         return slots;
     }

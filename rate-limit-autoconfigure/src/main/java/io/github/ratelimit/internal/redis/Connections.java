@@ -1,14 +1,13 @@
 package io.github.ratelimit.internal.redis;
 
 import io.github.ratelimit.internal.support.Scheduler;
-import java.util.function.Function;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-
 import java.util.Map;
-import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 
 /** One connection for each server, made when it is first needed, and again when it has broken. */
 final class Connections implements AutoCloseable {
@@ -19,11 +18,15 @@ final class Connections implements AutoCloseable {
     private record Attempt(CompletableFuture<Connection> connection, long startNanos) {
 
         boolean isSpent() {
-            return connection.isCompletedExceptionally() ? System.nanoTime() - startNanos > RETRY_AFTER_NANOS : isBroken();
+            return connection.isCompletedExceptionally()
+                    ? System.nanoTime() - startNanos > RETRY_AFTER_NANOS
+                    : isBroken();
         }
 
         boolean isBroken() {
-            return connection.isDone() && !connection.isCompletedExceptionally() && !connection.join().isOpen();
+            return connection.isDone()
+                    && !connection.isCompletedExceptionally()
+                    && !connection.join().isOpen();
         }
     }
 
@@ -54,13 +57,15 @@ final class Connections implements AutoCloseable {
             return next.connection();
         }
         // Resolving a host's name may block.
-        CompletableFuture.supplyAsync(() -> server, Scheduler::runChore).thenCompose(connector).whenComplete((opened, failure) -> {
-            if (failure != null) {
-                next.connection().completeExceptionally(failure);
-            } else if (!next.connection().complete(opened)) {
-                opened.close();
-            }
-        });
+        CompletableFuture.supplyAsync(() -> server, Scheduler::runChore)
+                .thenCompose(connector)
+                .whenComplete((opened, failure) -> {
+                    if (failure != null) {
+                        next.connection().completeExceptionally(failure);
+                    } else if (!next.connection().complete(opened)) {
+                        opened.close();
+                    }
+                });
         return next.connection();
     }
 
@@ -82,7 +87,9 @@ final class Connections implements AutoCloseable {
 
     /** Drops the connections that have broken, and returns whether there were any. */
     boolean dropBroken() {
-        List<Map.Entry<Address, Attempt>> broken = attempts.entrySet().stream().filter(each -> each.getValue().isBroken()).toList();
+        List<Map.Entry<Address, Attempt>> broken = attempts.entrySet().stream()
+                .filter(each -> each.getValue().isBroken())
+                .toList();
         broken.forEach(each -> drop(each.getKey(), each.getValue()));
         return !broken.isEmpty();
     }

@@ -3,26 +3,25 @@ package io.github.ratelimit.internal.redis;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.internal.support.Scheduler;
-import java.util.concurrent.LinkedBlockingQueue;
-import org.jspecify.annotations.Nullable;
+import java.net.Socket;
+import java.util.Collections;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
-
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
-import redis.clients.jedis.JedisSocketFactory;
-import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.DefaultJedisSocketFactory;
 import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.JedisClientConfig;
+import redis.clients.jedis.JedisSocketFactory;
 import redis.clients.jedis.Protocol;
-import redis.clients.jedis.util.IOUtils;
-import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.exceptions.JedisConnectionException;
-import java.net.Socket;
-import java.util.Queue;
-import java.util.Collections;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicReference;
+import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.util.IOUtils;
 
 /** A Jedis connection with one thread that writes and one that reads, so that a command need not wait for the reply to the last. */
 final class JedisChannel implements Connection {
@@ -49,7 +48,8 @@ final class JedisChannel implements Connection {
     private volatile @Nullable Socket socket;
 
     private JedisChannel(Address server, JedisClientConfig settings) {
-        JedisSocketFactory sockets = new DefaultJedisSocketFactory(new HostAndPort(server.host(), server.port()), settings);
+        JedisSocketFactory sockets =
+                new DefaultJedisSocketFactory(new HostAndPort(server.host(), server.port()), settings);
         this.wire = new Wire(() -> onlySocket(sockets), settings);
         wire.setTimeoutInfinite();
     }
@@ -59,7 +59,8 @@ final class JedisChannel implements Connection {
                 () -> {
                     JedisChannel channel = new JedisChannel(server, settings);
                     channel.writer.start();
-                    Scheduler.newThread("rate-limit-redis-reader", channel::read).start();
+                    Scheduler.newThread("rate-limit-redis-reader", channel::read)
+                            .start();
                     return channel;
                 },
                 Scheduler::runChore);
@@ -141,15 +142,15 @@ final class JedisChannel implements Connection {
     }
 
     /** Once the connection is broken, other threads take commands off the queue too, and the next one may not be the one that was answered. */
-private CompletableFuture<@Nullable Object> answered() {
-    CompletableFuture<@Nullable Object> reply = unanswered.remove().reply();
-    if (!isOpen()) {
-        reply.completeExceptionally(closed());
+    private CompletableFuture<@Nullable Object> answered() {
+        CompletableFuture<@Nullable Object> reply = unanswered.remove().reply();
+        if (!isOpen()) {
+            reply.completeExceptionally(closed());
+        }
+        return reply;
     }
-    return reply;
-}
 
-private void breakOff(RuntimeException cause) {
+    private void breakOff(RuntimeException cause) {
         if (broken.compareAndSet(null, cause)) {
             writer.interrupt();
             Scheduler.runChore(() -> IOUtils.closeQuietly(socket));

@@ -2,24 +2,23 @@ package io.github.ratelimit.internal.redis;
 
 import static java.util.Objects.requireNonNull;
 
-import org.jspecify.annotations.Nullable;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-
-import org.springframework.data.redis.connection.RedisConfiguration;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
-import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisPassword;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
-import redis.clients.jedis.JedisClientConfig;
-import redis.clients.jedis.DefaultJedisClientConfig;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
-import java.util.Set;
+import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.JedisClientConfig;
 
 /** Connects with Jedis, as the application's connection factory would. */
 final class JedisClient implements Client {
@@ -38,7 +37,10 @@ final class JedisClient implements Client {
             this.setup = new Setup(addressesOf(cluster.getClusterNodes()), true, null);
             this.login = cluster;
         } else if (sentinels != null) {
-            this.setup = new Setup(addressesOf(sentinels.getSentinels()), false, requireNonNull(sentinels.getMaster()).getName());
+            this.setup = new Setup(
+                    addressesOf(sentinels.getSentinels()),
+                    false,
+                    requireNonNull(sentinels.getMaster()).getName());
             this.login = sentinels;
         } else {
             this.setup = new Setup(List.of(new Address(application.getHostName(), application.getPort())), false, null);
@@ -48,11 +50,15 @@ final class JedisClient implements Client {
 
     /** Returns null for any other factory. A subclass may connect in ways that its settings do not show. */
     static @Nullable Client of(RedisConnectionFactory factory, Duration timeout) {
-        return ClassUtils.getUserClass(factory) == JedisConnectionFactory.class ? new JedisClient((JedisConnectionFactory) factory, timeout) : null;
+        return ClassUtils.getUserClass(factory) == JedisConnectionFactory.class
+                ? new JedisClient((JedisConnectionFactory) factory, timeout)
+                : null;
     }
 
     private static List<Address> addressesOf(Set<RedisNode> nodes) {
-        return nodes.stream().map(node -> new Address(requireNonNull(node.getHost()), requireNonNull(node.getPort()))).toList();
+        return nodes.stream()
+                .map(node -> new Address(requireNonNull(node.getHost()), requireNonNull(node.getPort())))
+                .toList();
     }
 
     @Override
@@ -68,13 +74,16 @@ final class JedisClient implements Client {
     @Override
     public CompletableFuture<Connection> connectToSentinel(Address sentinel) {
         RedisSentinelConfiguration sentinels = requireNonNull(application.getSentinelConfiguration());
-        return JedisChannel.open(sentinel, settings(sentinels.getSentinelUsername(), sentinels.getSentinelPassword(), 0));
+        return JedisChannel.open(
+                sentinel, settings(sentinels.getSentinelUsername(), sentinels.getSentinelPassword(), 0));
     }
 
-    @SuppressWarnings({"deprecation", "removal"}) // What replaces these is not in the versions that Spring Boot 3.5 brings.
+    @SuppressWarnings({"deprecation", "removal"
+    }) // What replaces these is not in the versions that Spring Boot 3.5 brings.
     private JedisClientConfig settings(@Nullable String user, RedisPassword password, int database) {
         JedisClientConfiguration theirs = application.getClientConfiguration();
-        DefaultJedisClientConfig.Builder ours = DefaultJedisClientConfig.builder().database(database);
+        DefaultJedisClientConfig.Builder ours =
+                DefaultJedisClientConfig.builder().database(database);
         theirs.getClientName().ifPresent(ours::clientName);
         if (StringUtils.hasText(user)) {
             ours.user(user);
@@ -87,6 +96,8 @@ final class JedisClient implements Client {
             theirs.getSslParameters().ifPresent(ours::sslParameters);
         }
         theirs.getCustomizer().ifPresent(customizer -> customizer.customize(ours));
-        return ours.timeoutMillis((int) timeout.toMillis()).blockingSocketTimeoutMillis(0).build();
+        return ours.timeoutMillis((int) timeout.toMillis())
+                .blockingSocketTimeoutMillis(0)
+                .build();
     }
 }

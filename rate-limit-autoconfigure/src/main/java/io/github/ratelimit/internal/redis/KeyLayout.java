@@ -1,7 +1,5 @@
 package io.github.ratelimit.internal.redis;
 
-import org.springframework.data.redis.connection.ClusterSlotHashUtil;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.ratelimit.internal.policy.Key;
@@ -10,6 +8,7 @@ import io.github.ratelimit.internal.store.shared.StateKey;
 import java.net.URLEncoder;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** Names the keys in Redis. The names outlast a release: a change here needs a new version in the prefix. */
 final class KeyLayout {
@@ -34,11 +33,13 @@ final class KeyLayout {
     }
 
     /** Returns the hash slot in which a Cluster keeps a shard's keys. */
-static int slotOf(int shard) { return ClusterSlotHashUtil.calculateSlot(Integer.toString(shard)); }
+    static int slotOf(int shard) {
+        return ClusterSlotHashUtil.calculateSlot(Integer.toString(shard));
+    }
 
-/** Returns the key that holds a node's last reply from a shard. Only a node that is far from Redis uses more than one lane. */
-String lastReply(int shard, long node, int lane) {
-return prefixes[shard] + "@" + Long.toHexString(node) + (lane == 0 ? "" : "-" + lane);
+    /** Returns the key that holds a node's last reply from a shard. Only a node that is far from Redis uses more than one lane. */
+    String lastReply(int shard, long node, int lane) {
+        return prefixes[shard] + "@" + Long.toHexString(node) + (lane == 0 ? "" : "-" + lane);
     }
 
     String liveChanges() {

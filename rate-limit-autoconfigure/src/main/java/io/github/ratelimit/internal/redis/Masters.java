@@ -2,14 +2,15 @@ package io.github.ratelimit.internal.redis;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import org.jspecify.annotations.Nullable;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Knows which server takes the writes for each shard. */
 interface Masters extends AutoCloseable {
 
     /** Returns null if no server does. */
-    @Nullable Address of(int shard);
+    @Nullable
+    Address of(int shard);
 
     /** Completes once the masters are known. */
     default CompletableFuture<?> find() {

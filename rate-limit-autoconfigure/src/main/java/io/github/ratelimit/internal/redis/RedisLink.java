@@ -1,27 +1,26 @@
 package io.github.ratelimit.internal.redis;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.ratelimit.internal.store.shared.Answer;
+import io.github.ratelimit.internal.store.shared.Batch;
 import io.github.ratelimit.internal.store.shared.Link;
 import io.github.ratelimit.internal.store.shared.Operation;
-import io.github.ratelimit.internal.store.shared.Batch;
-import java.util.List;
-import io.github.ratelimit.internal.store.shared.Answer;
 import io.github.ratelimit.internal.store.shared.SendAgain;
 import io.github.ratelimit.internal.store.shared.StateKey;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.CompletableFuture;
-import java.util.Iterator;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.Set;
-import java.util.Map;
-import java.util.HashMap;
 import java.util.ArrayList;
-import java.util.function.BooleanSupplier;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 
 /**
  * The connections to Redis, on which a batch is one script call.
@@ -55,22 +54,22 @@ final class RedisLink implements Link {
     @Override
     public CompletionStage<List<Answer>> run(Batch batch) {
         return send(batch, Script.BATCH, codec.encode(batch))
-                .handle((reply, failure) -> {
-                    if (failure != null) {
-                        return isSlotMoving(failure) ? runInParts(batch) : CompletableFuture.<List<Answer>>failedFuture(failure);
-                    }
-                    if (BatchCodec.isTooEarly(reply)) {
-                        return CompletableFuture.<List<Answer>>failedFuture(new SendAgain("A batch overtook another"));
-                    }
-                    if (BatchCodec.isNoteOfParts(reply, batch)) {
-                        return runInParts(batch);
-                    }
-                    if (!moving.isEmpty()) {
-                        moving.remove(batch.shard());
-                    }
-                    return completedFuture(codec.decode(batch, reply));
-                })
-                .thenCompose(answers -> answers);
+                .thenCompose(reply -> answersOf(batch, reply))
+                .exceptionallyCompose(
+                        failure -> isSlotMoving(failure) ? runInParts(batch) : CompletableFuture.failedFuture(failure));
+    }
+
+    private CompletableFuture<List<Answer>> answersOf(Batch batch, byte[] reply) {
+        if (BatchCodec.isTooEarly(reply)) {
+            return CompletableFuture.failedFuture(new SendAgain("A batch overtook another"));
+        }
+        if (BatchCodec.isNoteOfParts(reply, batch)) {
+            return runInParts(batch);
+        }
+        if (!moving.isEmpty()) {
+            moving.remove(batch.shard());
+        }
+        return completedFuture(codec.decode(batch, reply));
     }
 
     private CompletableFuture<byte[]> send(Batch batch, Script script, BatchCodec.Request request) {
@@ -89,22 +88,31 @@ final class RedisLink implements Link {
             return CompletableFuture.failedFuture(new SendAgain("A hash slot is moving"));
         }
         return send(batch, Script.NOTE_PARTS, codec.encodeNoteOfParts(batch))
-                .thenCompose(reply -> BatchCodec.isNoteOfParts(reply, batch) ? runParts(batch) : completedFuture(codec.decode(batch, reply)));
+                .thenCompose(reply -> BatchCodec.isNoteOfParts(reply, batch)
+                        ? runParts(batch)
+                        : completedFuture(codec.decode(batch, reply)));
     }
 
     /** In a cluster no call reserves under two states, so its operations need not stay together. */
     private CompletableFuture<List<Answer>> runParts(Batch batch) {
-        List<Operation> operations = batch.calls().stream().<Operation>flatMap(List::stream).toList();
+        List<Operation> operations =
+                batch.calls().stream().<Operation>flatMap(List::stream).toList();
         Map<StateKey, List<List<? extends Operation>>> calls = new HashMap<>();
-        operations.forEach(operation -> calls.computeIfAbsent(operation.state(), state -> new ArrayList<>()).add(List.of(operation)));
+        operations.forEach(operation -> calls.computeIfAbsent(operation.state(), state -> new ArrayList<>())
+                .add(List.of(operation)));
         Map<StateKey, CompletableFuture<Iterator<Answer>>> answers = new HashMap<>();
         calls.forEach((state, own) -> {
             Batch part = batch.withOnly(own);
-            answers.put(state, send(part, Script.BATCH, codec.encodePart(part)).thenApply(reply -> codec.decode(part, reply).iterator()));
+            answers.put(
+                    state,
+                    send(part, Script.BATCH, codec.encodePart(part))
+                            .thenApply(reply -> codec.decode(part, reply).iterator()));
         });
         return CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new))
                 .thenApply(answered -> operations.stream()
-                        .map(operation -> requireNonNull(answers.get(operation.state())).join().next())
+                        .map(operation -> requireNonNull(answers.get(operation.state()))
+                                .join()
+                                .next())
                         .toList());
     }
 

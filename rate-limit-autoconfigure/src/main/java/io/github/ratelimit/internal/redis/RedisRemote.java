@@ -1,9 +1,5 @@
 package io.github.ratelimit.internal.redis;
 
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.ratelimit.RateLimitClock;
@@ -17,11 +13,13 @@ import io.github.ratelimit.internal.store.shared.StoreClock;
 import io.github.ratelimit.internal.store.shared.StoreOptions;
 import io.github.ratelimit.internal.support.Meters;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.Lifecycle;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Redis as the server of a {@link SharedStore}. */
@@ -29,15 +27,15 @@ public final class RedisRemote implements Remote {
 
     private static final System.Logger LOG = System.getLogger(SharedStore.class.getName());
 
-private final RedisConnectionFactory factory;
+    private final RedisConnectionFactory factory;
     private final KeyLayout layout;
     private final boolean redisTime;
 
     /** Null until the first connection has shown it. */
     private volatile @Nullable Boolean sharded;
 
-private final Set<Address> clusterMasters = ConcurrentHashMap.newKeySet();
-private final AtomicBoolean warnedOfEviction = new AtomicBoolean();
+    private final Set<Address> clusterMasters = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean warnedOfEviction = new AtomicBoolean();
 
     RedisRemote(RedisConnectionFactory factory, StoreOptions options) {
         this.factory = factory;
@@ -88,7 +86,8 @@ private final AtomicBoolean warnedOfEviction = new AtomicBoolean();
     @Override
     public Link connect(StoreClock clock, Duration timeout) {
         Client client = Client.of(factory, timeout);
-        Connections connections = new Connections(server -> client.connect(server).thenApply(this::checkForEviction));
+        Connections connections =
+                new Connections(server -> client.connect(server).thenApply(this::checkForEviction));
         Masters masters = mastersOf(client, connections, timeout);
         Router router = new Router(client, connections, masters);
         try {
@@ -124,7 +123,8 @@ private final AtomicBoolean warnedOfEviction = new AtomicBoolean();
                 if (policy.length > 0 && !warnedOfEviction.getAndSet(true)) {
                     LOG.log(
                             System.Logger.Level.WARNING,
-                            "Redis may evict rate limit counts when it is full, as its maxmemory-policy is " + Replies.text(policy)
+                            "Redis may evict rate limit counts when it is full, as its maxmemory-policy is "
+                                    + Replies.text(policy)
                                     + ". A client whose count is evicted starts afresh, with its quota too. Set maxmemory-policy to noeviction.");
                 }
             });
@@ -135,7 +135,7 @@ private final AtomicBoolean warnedOfEviction = new AtomicBoolean();
     /** Some hosts put a Cluster behind one address. */
     private boolean refusesMixedShards(Router router, Duration timeout) {
         byte[][] mixed = {probe(0).name().getBytes(UTF_8), probe(1).name().getBytes(UTF_8)};
-try {
+        try {
             router.run(0, Script.NOTHING, mixed, new byte[0])
                     .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
                     .join();

@@ -1,18 +1,17 @@
 package io.github.ratelimit.internal.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import java.util.Iterator;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-import org.springframework.core.NestedExceptionUtils;
-import java.util.Map;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
 
 /** Reads what Redis answers, in whichever form a client and a protocol version hand it over. */
 final class Replies {
@@ -32,8 +31,14 @@ final class Replies {
         return Address.parse(message(failure).split(" ", -1)[2], asked);
     }
 
+    /** A key of a moving slot can expire just as its script starts. The script then fails at its first read. */
+    static boolean isKeyElsewhere(Throwable failure) {
+        return message(failure).contains("non local key");
+    }
+
     private static String message(Throwable failure) {
-        return requireNonNullElse(NestedExceptionUtils.getMostSpecificCause(failure).getMessage(), "");
+        return requireNonNullElse(
+                NestedExceptionUtils.getMostSpecificCause(failure).getMessage(), "");
     }
 
     static String text(@Nullable Object value) {

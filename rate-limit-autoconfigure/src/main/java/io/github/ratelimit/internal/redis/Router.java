@@ -1,10 +1,10 @@
 package io.github.ratelimit.internal.redis;
 
-import java.util.function.Function;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import io.github.ratelimit.internal.store.shared.SendAgain;
 import java.util.concurrent.CompletableFuture;
-
-import static java.util.concurrent.CompletableFuture.failedFuture;
+import java.util.function.Function;
 
 /** Runs each script on the master of its shard, and follows a Cluster's redirections. */
 final class Router implements AutoCloseable {
@@ -30,7 +30,8 @@ final class Router implements AutoCloseable {
             masters.doubt();
             return failedFuture(new SendAgain("No master has hash slot " + KeyLayout.slotOf(shard)));
         }
-        return connections.to(master)
+        return connections
+                .to(master)
                 .thenCompose(connection -> connection.run(script, keys, argument))
                 .exceptionallyCompose(failure -> {
                     String code = Replies.errorCode(failure);
@@ -42,15 +43,19 @@ final class Router implements AutoCloseable {
                         masters.moved(shard, Replies.redirection(failure, master));
                         return failedFuture(new SendAgain(failure));
                     }
-                    return failedFuture(code.isEmpty() ? unreachable(failure) : failure);
+                    return failedFuture(
+                            code.isEmpty() || Replies.isKeyElsewhere(failure) ? unreachable(failure) : failure);
                 });
     }
 
     /** Runs a script on the master to which its key's slot is moving. */
     private CompletableFuture<byte[]> runAsking(Address importing, Script script, byte[][] keys, byte[] argument) {
-        Function<Boolean, CompletableFuture<byte[]>> send = withSource -> forAsking.to(importing).thenCompose(connection -> evalAsking(connection, script, withSource, keys, argument));
+        Function<Boolean, CompletableFuture<byte[]>> send = withSource -> forAsking
+                .to(importing)
+                .thenCompose(connection -> evalAsking(connection, script, withSource, keys, argument));
         return send.apply(false)
-                .exceptionallyCompose(failure -> Replies.errorCode(failure).equals("NOSCRIPT") ? send.apply(true) : failedFuture(failure))
+                .exceptionallyCompose(failure ->
+                        Replies.errorCode(failure).equals("NOSCRIPT") ? send.apply(true) : failedFuture(failure))
                 .exceptionallyCompose(failure -> failedFuture(
                         switch (Replies.errorCode(failure)) {
                             case "", "MOVED", "ASK" -> unreachable(failure);
@@ -59,7 +64,8 @@ final class Router implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // If ASKING fails, so does the script.
-    private synchronized CompletableFuture<byte[]> evalAsking(Connection connection, Script script, boolean withSource, byte[][] keys, byte[] argument) {
+    private synchronized CompletableFuture<byte[]> evalAsking(
+            Connection connection, Script script, boolean withSource, byte[][] keys, byte[] argument) {
         connection.ask("ASKING");
         return connection.eval(script, withSource, keys, argument);
     }
@@ -81,7 +87,9 @@ final class Router implements AutoCloseable {
 
     @Override
     public void close() {
-        try (client; connections; forAsking) {
+        try (client;
+                connections;
+                forAsking) {
             masters.close();
         }
     }

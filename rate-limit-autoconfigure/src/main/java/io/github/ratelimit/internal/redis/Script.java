@@ -21,15 +21,15 @@ record Script(String source, String sha1) {
     static final Script TEXT = of(read("text.lua"));
 
     /** Notes that a batch runs in parts, unless it has run whole. */
-static final Script NOTE_PARTS = of(read("parts.lua"));
+    static final Script NOTE_PARTS = of(read("parts.lua"));
 
-/** Returns the server's eviction policy if it may evict, and otherwise nothing. */
-static final Script EVICTION = of(read("eviction.lua"));
+    /** Returns the server's eviction policy if it may evict, and otherwise nothing. */
+    static final Script EVICTION = of(read("eviction.lua"));
 
-/** Fails on a replica. */
-static final Script WRITE = of("redis.call('SET', KEYS[1], '', 'PX', 1) return ''");
+    /** Fails on a replica. */
+    static final Script WRITE = of("redis.call('SET', KEYS[1], '', 'PX', 1) return ''");
 
-static final Script NOTHING = of("return ''");
+    static final Script NOTHING = of("return ''");
 
     private static Script of(String source) {
         return new Script(source, RedisScript.of(source).getSha1());

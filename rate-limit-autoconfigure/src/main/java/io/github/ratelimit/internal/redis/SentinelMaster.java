@@ -1,19 +1,18 @@
 package io.github.ratelimit.internal.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.internal.support.Scheduler;
-import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 import java.time.Duration;
-import java.util.List;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Set;
-import java.util.Map;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The master that the Sentinels name, which are asked ten times a second.
@@ -62,9 +61,11 @@ final class SentinelMaster implements Masters {
         if (closed) {
             return;
         }
-        sentinels.to(sentinel)
+        sentinels
+                .to(sentinel)
                 .thenCompose(connection -> promotedReplica(connection, sentinel)
-                        .thenCompose(promoted -> promoted != null ? completedFuture(promoted) : namedMaster(connection, sentinel)))
+                        .thenCompose(promoted ->
+                                promoted != null ? completedFuture(promoted) : namedMaster(connection, sentinel)))
                 .orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS)
                 .whenComplete((named, failure) -> {
                     if (failure == null) {
@@ -87,7 +88,8 @@ final class SentinelMaster implements Masters {
 
     /** Completes with null if there is none, or if the Sentinel's ACL keeps that secret. */
     private CompletableFuture<@Nullable Address> promotedReplica(Connection connection, Address sentinel) {
-        return connection.ask("SENTINEL", "REPLICAS", name)
+        return connection
+                .ask("SENTINEL", "REPLICAS", name)
                 .thenCompose(replicas -> replicas.stream()
                         .map(replica -> Replies.fields((List<?>) replica))
                         .filter(fields -> fields.getOrDefault("flags", "").contains("promoted"))
@@ -101,7 +103,9 @@ final class SentinelMaster implements Masters {
     private CompletableFuture<@Nullable Address> ifItTakesWrites(Address replica) {
         return replica.equals(master)
                 ? completedFuture(replica)
-                : servers.to(replica).thenCompose(connection -> connection.eval(Script.WRITE, true, trialKey, new byte[0])).thenApply(written -> replica);
+                : servers.to(replica)
+                        .thenCompose(connection -> connection.eval(Script.WRITE, true, trialKey, new byte[0]))
+                        .thenApply(written -> replica);
     }
 
     /** Only a change of mind is news, as a Sentinel that has not heard of a failover goes on naming the old master. */

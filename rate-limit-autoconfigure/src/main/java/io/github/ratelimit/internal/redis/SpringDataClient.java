@@ -1,21 +1,20 @@
 package io.github.ratelimit.internal.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.internal.support.Scheduler;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.RedisConnection;
-import org.springframework.data.redis.connection.RedisClusterConnection;
-import org.springframework.data.redis.connection.RedisScriptingCommands;
-import org.springframework.data.redis.connection.ReturnType;
-import java.util.Arrays;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import org.springframework.data.redis.connection.RedisClusterConnection;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisScriptingCommands;
+import org.springframework.data.redis.connection.ReturnType;
 
 /**
  * Any other client, through Spring Data's blocking API. Its threads do the waiting, so a request can stop. The client finds the
@@ -28,7 +27,8 @@ final class SpringDataClient implements Client {
 
     private final RedisConnectionFactory factory;
     private final boolean cluster;
-    private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, task -> Scheduler.newThread("rate-limit-redis-call", task));
+    private final ExecutorService threads =
+            Executors.newFixedThreadPool(THREADS, task -> Scheduler.newThread("rate-limit-redis-call", task));
 
     SpringDataClient(RedisConnectionFactory factory) {
         this.factory = factory;
@@ -72,7 +72,8 @@ final class SpringDataClient implements Client {
             try (RedisConnection connection = factory.getConnection()) {
                 RedisScriptingCommands commands = connection.scriptingCommands();
                 byte[] reply = sendSource
-                        ? commands.<byte[]>eval(script.source().getBytes(UTF_8), ReturnType.VALUE, keys, keysAndArgument)
+                        ? commands.<byte[]>eval(
+                                script.source().getBytes(UTF_8), ReturnType.VALUE, keys, keysAndArgument)
                         : commands.<byte[]>evalSha(script.sha1(), ReturnType.VALUE, keys, keysAndArgument);
                 return requireNonNull(reply);
             }

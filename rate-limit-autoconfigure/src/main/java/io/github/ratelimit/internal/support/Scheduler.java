@@ -127,9 +127,11 @@ public final class Scheduler {
     }
 
     /** Returns a daemon that has not been started, for work that lasts as long as a connection. */
-public static Thread newThread(String name, Runnable task) { return daemons(name).newThread(task); }
+    public static Thread newThread(String name, Runnable task) {
+        return daemons(name).newThread(task);
+    }
 
-private static ScheduledThreadPoolExecutor newTimer() {
+    private static ScheduledThreadPoolExecutor newTimer() {
         ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("rate-limit-timer"));
         timer.setRemoveOnCancelPolicy(true);
         timer.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);

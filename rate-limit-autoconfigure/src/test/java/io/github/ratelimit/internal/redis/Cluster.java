@@ -1,16 +1,14 @@
 package io.github.ratelimit.internal.redis;
 
-import io.github.ratelimit.internal.policy.Key;
-
-import java.util.stream.Stream;
-import java.util.function.IntPredicate;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.testing.Eventually;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.Protocol;
@@ -23,53 +21,62 @@ final class Cluster implements AutoCloseable {
     final List<RedisServer> servers = new ArrayList<>();
 
     private final List<String> settings;
-private int firstBusPort;
+    private int firstBusPort;
 
-Cluster(String... settings) {
-    this.settings = List.of(settings);
-    for (int i = 0; i < 3; i++) {
-        int[] slots = IntStream.range(i * SLOTS / 3, (i + 1) * SLOTS / 3).toArray();
-        addServer().tell(jedis -> jedis.clusterAddSlots(slots));
+    Cluster(String... settings) {
+        this.settings = List.of(settings);
+        for (int i = 0; i < 3; i++) {
+            int[] slots = IntStream.range(i * SLOTS / 3, (i + 1) * SLOTS / 3).toArray();
+            addServer().tell(jedis -> jedis.clusterAddSlots(slots));
+        }
+        Eventually.holds(() -> assertThat(servers)
+                .allSatisfy(server -> assertThat(server.ask(Jedis::clusterInfo))
+                        .contains("cluster_state:ok", "cluster_slots_ok:" + SLOTS)));
     }
-    Eventually.holds(() -> assertThat(servers).allSatisfy(server -> assertThat(server.ask(Jedis::clusterInfo)).contains("cluster_state:ok", "cluster_slots_ok:" + SLOTS)));
-}
 
-private RedisServer addServer() {
-    int busPort = RedisServer.freePort();
-    firstBusPort = servers.isEmpty() ? busPort : firstBusPort;
-    RedisServer server = new RedisServer(Stream.concat(Stream.of("cluster-enabled yes", "cluster-port " + busPort), settings.stream()).toArray(String[]::new));
-    servers.add(server);
-    String[] meet = {"MEET", RedisServer.HOST, "" + servers.get(0).port, "" + firstBusPort};
-    server.tell(jedis -> jedis.sendCommand(Protocol.Command.CLUSTER, meet));
-    return server;
-}
+    private RedisServer addServer() {
+        int busPort = RedisServer.freePort();
+        firstBusPort = servers.isEmpty() ? busPort : firstBusPort;
+        RedisServer server = new RedisServer(
+                Stream.concat(Stream.of("cluster-enabled yes", "cluster-port " + busPort), settings.stream())
+                        .toArray(String[]::new));
+        servers.add(server);
+        String[] meet = {"MEET", RedisServer.HOST, "" + servers.get(0).port, "" + firstBusPort};
+        server.tell(jedis -> jedis.sendCommand(Protocol.Command.CLUSTER, meet));
+        return server;
+    }
 
-RedisServer addReplicaOf(RedisServer master) {
-    RedisServer replica = addServer();
-    String id = master.ask(Jedis::clusterMyId);
-    String replicaId = replica.ask(Jedis::clusterMyId);
-    Eventually.holds(() -> assertThat(replica.ask(Jedis::clusterNodes)).contains(id));
-    replica.tell(jedis -> jedis.clusterReplicate(id));
-    Eventually.holds(() -> assertThat(replica.<String>ask(jedis -> jedis.info("replication"))).contains("master_link_status:up"));
-    Eventually.holds(() -> assertThat(servers).allSatisfy(server -> assertThat(server.ask(Jedis::clusterNodes)).contains(replicaId)));
-    return replica;
-}
+    RedisServer addReplicaOf(RedisServer master) {
+        RedisServer replica = addServer();
+        String id = master.ask(Jedis::clusterMyId);
+        String replicaId = replica.ask(Jedis::clusterMyId);
+        Eventually.holds(() -> assertThat(replica.ask(Jedis::clusterNodes)).contains(id));
+        replica.tell(jedis -> jedis.clusterReplicate(id));
+        Eventually.holds(() -> assertThat(replica.<String>ask(jedis -> jedis.info("replication")))
+                .contains("master_link_status:up"));
+        Eventually.holds(() -> assertThat(servers)
+                .allSatisfy(
+                        server -> assertThat(server.ask(Jedis::clusterNodes)).contains(replicaId)));
+        return replica;
+    }
 
-/** Returns keys whose slots under that policy pass a test. */
-static List<Key> keysWhere(String policy, IntPredicate slot, int count) {
-    KeyLayout layout = new KeyLayout("shop", null);
-    return IntStream.iterate(0, i -> i + 1)
-        .mapToObj(i -> new Key("user", "u" + i))
-        .filter(key -> slot.test(KeyLayout.slotOf(layout.state(policy, key).shard())))
-        .limit(count).toList();
-}
+    /** Returns keys whose slots under that policy pass a test. */
+    static List<Key> keysWhere(String policy, IntPredicate slot, int count) {
+        KeyLayout layout = new KeyLayout("shop", null);
+        return IntStream.iterate(0, i -> i + 1)
+                .mapToObj(i -> new Key("user", "u" + i))
+                .filter(key ->
+                        slot.test(KeyLayout.slotOf(layout.state(policy, key).shard())))
+                .limit(count)
+                .toList();
+    }
 
-/** Returns keys whose slots the master with that index was given at the start. */
-static List<Key> keysOn(int master, String policy, int count) {
-    return keysWhere(policy, slot -> slot >= master * SLOTS / 3 && slot < (master + 1) * SLOTS / 3, count);
-}
+    /** Returns keys whose slots the master with that index was given at the start. */
+    static List<Key> keysOn(int master, String policy, int count) {
+        return keysWhere(policy, slot -> slot >= master * SLOTS / 3 && slot < (master + 1) * SLOTS / 3, count);
+    }
 
-RedisClusterConfiguration configuration() {
+    RedisClusterConfiguration configuration() {
         return new RedisClusterConfiguration(servers.stream()
                 .map(server -> RedisServer.HOST + ":" + server.port)
                 .toList());

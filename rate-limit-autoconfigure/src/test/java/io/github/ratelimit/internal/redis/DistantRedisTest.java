@@ -1,6 +1,10 @@
 package io.github.ratelimit.internal.redis;
 
-import java.util.function.Supplier;
+import static io.github.ratelimit.internal.redis.Nodes.awaitUp;
+import static io.github.ratelimit.internal.redis.Nodes.passed;
+import static io.github.ratelimit.internal.redis.Nodes.used;
+import static io.github.ratelimit.internal.store.StoreContract.quota;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.Limit;
@@ -13,21 +17,16 @@ import io.github.ratelimit.testing.TestAllowance;
 import io.github.ratelimit.testing.TestStore;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.Protocol;
-import static io.github.ratelimit.internal.redis.Nodes.awaitUp;
-import static io.github.ratelimit.internal.redis.Nodes.passed;
-import static io.github.ratelimit.internal.redis.Nodes.used;
-import static io.github.ratelimit.internal.store.StoreContract.limit;
-import static io.github.ratelimit.internal.store.StoreContract.quota;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.ArrayList;
 
 /** Batches that overlap. The proxy holds all replies, so what reaches Redis meanwhile has not waited for another's round trip. */
 class DistantRedisTest {
@@ -75,8 +74,11 @@ class DistantRedisTest {
         TestAllowance allowance = store.open("p", MONTHLY);
         TestAllowance witness = near.start(clock).open("p", MONTHLY);
         proxy.holdReplies();
-        List<Receipt> claims = Stream.generate(() -> allowance.claim(KEY, 1, 0)).limit(8).toList();
-        List<CompletableFuture<Void>> answers = claims.stream().map(claim -> sendAlone(() -> store.store().reserve(claim))).toList();
+        List<Receipt> claims =
+                Stream.generate(() -> allowance.claim(KEY, 1, 0)).limit(8).toList();
+        List<CompletableFuture<Void>> answers = claims.stream()
+                .map(claim -> sendAlone(() -> store.store().reserve(claim)))
+                .toList();
         Eventually.holds(() -> assertThat(used(witness, KEY)).isEqualTo(8));
         assertThat(answers).noneMatch(CompletableFuture::isDone);
 
@@ -84,7 +86,8 @@ class DistantRedisTest {
         redis.tell(jedis -> jedis.sendCommand(Protocol.Command.CLIENT, "KILL", "TYPE", "normal"));
         proxy.releaseReplies();
         answers.forEach(CompletableFuture::join);
-        assertThat(claims.stream().map(claim -> claim.status(0).used())).containsExactly(1L, 2L, 3L, 4L, 5L, 6L, 7L, 8L);
+        assertThat(claims.stream().map(claim -> claim.status(0).used()))
+                .containsExactly(1L, 2L, 3L, 4L, 5L, 6L, 7L, 8L);
         assertThat(used(witness, KEY)).isEqualTo(8);
     }
 
@@ -97,7 +100,8 @@ class DistantRedisTest {
         proxy.holdReplies();
         redis.tell(Jedis::scriptFlush);
         CompletableFuture<Void> reset = sendAlone(() -> store.store().apply(new Mutation.Reset("p", KEY, true)));
-        Eventually.holds(() -> assertThat(redis.<String>ask(jedis -> jedis.info("errorstats"))).contains("NOSCRIPT"));
+        Eventually.holds(() ->
+                assertThat(redis.<String>ask(jedis -> jedis.info("errorstats"))).contains("NOSCRIPT"));
         // This brings the script back, so Redis could run the next batch before the reset.
         passed(witness, KEY, 3);
         CompletableFuture<Void> later = sendAlone(() -> store.store().reserve(allowance.claim(KEY, 5, 0)));
@@ -114,7 +118,8 @@ class DistantRedisTest {
         List<Limit> three = List.of(Limit.ofConcurrency("p", 3));
         TestAllowance places = store.open("p", three);
         Receipt first = places.reserve(KEY, 1, 0);
-        List<Receipt> claims = Stream.generate(() -> places.claim(KEY, 1, 0)).limit(5).toList();
+        List<Receipt> claims =
+                Stream.generate(() -> places.claim(KEY, 1, 0)).limit(5).toList();
         List<CompletableFuture<Void>> answers = new ArrayList<>();
         proxy.holdReplies();
         for (int i = 0; i < claims.size(); i++) {

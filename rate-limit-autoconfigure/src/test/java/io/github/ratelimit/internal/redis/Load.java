@@ -1,5 +1,7 @@
 package io.github.ratelimit.internal.redis;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.TestAllowance;
@@ -7,11 +9,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import static io.github.ratelimit.internal.store.StoreContract.limit;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.concurrent.atomic.AtomicLongArray;
 
 /** Threads that take permits for some keys in turn, and count what they were granted. */
 final class Load implements AutoCloseable {
@@ -34,7 +34,9 @@ final class Load implements AutoCloseable {
                 }
             }
         };
-        threads = Stream.generate(() -> CompletableFuture.runAsync(work, task -> new Thread(task).start())).limit(threadCount).toList();
+        threads = Stream.generate(() -> CompletableFuture.runAsync(work, task -> new Thread(task).start()))
+                .limit(threadCount)
+                .toList();
     }
 
     List<Long> servedByKey() {

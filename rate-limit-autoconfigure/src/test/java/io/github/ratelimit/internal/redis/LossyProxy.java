@@ -1,24 +1,25 @@
 package io.github.ratelimit.internal.redis;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
+import java.io.ByteArrayOutputStream;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.Socket;
-import java.net.ServerSocket;
 import java.net.InetAddress;
-import java.util.Set;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Passes bytes to a server on loopback, as a network would that is slow or faulty. */
@@ -38,7 +39,7 @@ final class LossyProxy implements AutoCloseable {
 
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final Set<Socket> living = ConcurrentHashMap.newKeySet();
-    private final StringBuffer requests = new StringBuffer();
+    private final ByteArrayOutputStream requests = new ByteArrayOutputStream();
     private volatile boolean silent;
     private volatile CompletableFuture<Void> repliesReleased = completedFuture(null);
 
@@ -85,14 +86,17 @@ final class LossyProxy implements AutoCloseable {
 
     /** Returns the script calls so far that hold this text, such as a part of a key. */
     List<String> scriptCallsWith(String text) {
-        return Arrays.stream(requests.toString().split("EVALSHA", -1)).filter(call -> call.contains(text)).toList();
+        return Arrays.stream(requests.toString(ISO_8859_1).split("EVALSHA", -1))
+                .filter(call -> call.contains(text))
+                .toList();
     }
 
     private Void passRequests(Socket client, Socket server) throws IOException {
-        try (client; server) {
+        try (client;
+                server) {
             for (byte[] bytes = read(client); bytes.length > 0; bytes = read(client)) {
                 if (living.contains(client)) {
-                    requests.append(new String(bytes, ISO_8859_1));
+                    requests.writeBytes(bytes);
                     server.getOutputStream().write(bytes);
                 }
             }
@@ -101,13 +105,18 @@ final class LossyProxy implements AutoCloseable {
     }
 
     private Void passReplies(Socket server, Socket client) throws IOException {
-        try (server; client) {
+        try (server;
+                client) {
             CompletableFuture<?> earlier = completedFuture(null);
             Duration underWay = handshakeDelay;
-            for (byte[] bytes = read(server); bytes.length > 0 && !loseNextReply.getAndSet(false); bytes = read(server)) {
+            for (byte[] bytes = read(server);
+                    bytes.length > 0 && !loseNextReply.getAndSet(false);
+                    bytes = read(server)) {
                 byte[] reply = bytes;
-                CompletableFuture<?> arrived = new CompletableFuture<>().completeOnTimeout(null, underWay.plus(delay).toNanos(), TimeUnit.NANOSECONDS);
-                earlier = CompletableFuture.allOf(earlier, arrived, repliesReleased).thenRun(() -> deliver(reply, client));
+                CompletableFuture<?> arrived = new CompletableFuture<>()
+                        .completeOnTimeout(null, underWay.plus(delay).toNanos(), TimeUnit.NANOSECONDS);
+                earlier = CompletableFuture.allOf(earlier, arrived, repliesReleased)
+                        .thenRun(() -> deliver(reply, client));
                 underWay = Duration.ZERO;
             }
         }

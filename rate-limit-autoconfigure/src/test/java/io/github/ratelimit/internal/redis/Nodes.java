@@ -1,13 +1,12 @@
 package io.github.ratelimit.internal.redis;
 
-import io.github.ratelimit.internal.store.shared.StoreClock;
-import io.github.ratelimit.internal.store.shared.Link;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.store.MemoryBudget;
+import io.github.ratelimit.internal.store.shared.Link;
+import io.github.ratelimit.internal.store.shared.StoreClock;
 import io.github.ratelimit.internal.store.shared.StoreOptions;
 import io.github.ratelimit.internal.support.Meters;
 import io.github.ratelimit.testing.Eventually;
@@ -100,11 +99,12 @@ final class Nodes implements AutoCloseable {
     }
 
     /** Returns a link as a store would open it. */
-Link connect(RateLimitClock clock) {
-return new RedisRemote(factory, new StoreOptions("shop", null, PATIENT, false)).connect(new StoreClock(clock, false), PATIENT);
-}
+    Link connect(RateLimitClock clock) {
+        return new RedisRemote(factory, new StoreOptions("shop", null, PATIENT, false))
+                .connect(new StoreClock(clock, false), PATIENT);
+    }
 
-static TestStore awaitUp(TestStore store) {
+    static TestStore awaitUp(TestStore store) {
         Eventually.holds(() -> assertThat(store.isUp())
                 .as("up; last failure: %s", store.failure())
                 .isTrue());

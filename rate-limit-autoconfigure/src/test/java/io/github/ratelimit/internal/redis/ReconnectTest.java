@@ -1,5 +1,10 @@
 package io.github.ratelimit.internal.redis;
 
+import static io.github.ratelimit.internal.redis.Nodes.awaitUp;
+import static io.github.ratelimit.internal.redis.Nodes.passed;
+import static io.github.ratelimit.internal.redis.Nodes.used;
+import static io.github.ratelimit.internal.store.StoreContract.quota;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.ratelimit.internal.policy.Key;
@@ -9,18 +14,13 @@ import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.ManualClock;
 import io.github.ratelimit.testing.TestAllowance;
 import io.github.ratelimit.testing.TestStore;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static io.github.ratelimit.internal.redis.Nodes.awaitUp;
-import static io.github.ratelimit.internal.redis.Nodes.passed;
-import static io.github.ratelimit.internal.redis.Nodes.used;
-import static io.github.ratelimit.internal.store.StoreContract.quota;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.net.Socket;
-import java.net.SocketTimeoutException;
 
 class ReconnectTest {
 
@@ -43,7 +43,9 @@ class ReconnectTest {
 
             Socket first = proxy.swallowed.get(0);
             first.setSoTimeout(1);
-            assertThatThrownBy(() -> first.getInputStream().readAllBytes()).as("the first attempt still waits").isInstanceOf(SocketTimeoutException.class);
+            assertThatThrownBy(() -> first.getInputStream().readAllBytes())
+                    .as("the first attempt still waits")
+                    .isInstanceOf(SocketTimeoutException.class);
             assertThat(used(allowance, KEY)).isEqualTo(5);
             assertThat(nodes.outages).hasValue(1);
         }

@@ -83,9 +83,11 @@ final class RedisServer implements AutoCloseable {
         });
     }
 
-    String log() throws IOException { return Files.readString(directory.resolve("log")); }
+    String log() throws IOException {
+        return Files.readString(directory.resolve("log"));
+    }
 
-<T> T ask(Function<Jedis, T> question) {
+    <T> T ask(Function<Jedis, T> question) {
         try (Jedis jedis = new Jedis(HOST, port, 30_000)) {
             return question.apply(jedis);
         }

@@ -1,18 +1,25 @@
 package io.github.ratelimit.internal.redis;
 
-import io.github.ratelimit.internal.store.shared.Batch;
-import java.util.Iterator;
-import io.github.ratelimit.internal.store.shared.Link;
-import io.github.ratelimit.internal.store.shared.Operation;
+import static io.github.ratelimit.internal.redis.Nodes.awaitUp;
+import static io.github.ratelimit.internal.redis.Nodes.used;
+import static io.github.ratelimit.internal.store.StoreContract.quota;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.policy.OnStoreFailure;
 import io.github.ratelimit.internal.policy.Quota;
+import io.github.ratelimit.internal.store.shared.Batch;
+import io.github.ratelimit.internal.store.shared.Link;
+import io.github.ratelimit.internal.store.shared.Operation;
 import io.github.ratelimit.testing.ManualClock;
 import io.github.ratelimit.testing.TestAllowance;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -22,14 +29,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.Protocol;
-import static io.github.ratelimit.internal.redis.Nodes.awaitUp;
-import static io.github.ratelimit.internal.redis.Nodes.used;
-import static io.github.ratelimit.internal.store.StoreContract.limit;
-import static io.github.ratelimit.internal.store.StoreContract.quota;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Map;
-import java.util.ArrayList;
-import java.util.function.Predicate;
 
 /** Slots move from the first master to the second, by the commands that {@code redis-cli --cluster reshard} sends. */
 class ReshardingTest {
@@ -48,7 +47,11 @@ class ReshardingTest {
         cluster = new Cluster();
         from = cluster.servers.get(0);
         to = cluster.servers.get(1);
-        unmovedSlots = IntStream.range(0, KeyLayout.SHARDS).map(KeyLayout::slotOf).filter(slot -> slot < 5_000).distinct().iterator();
+        unmovedSlots = IntStream.range(0, KeyLayout.SHARDS)
+                .map(KeyLayout::slotOf)
+                .filter(slot -> slot < 5_000)
+                .distinct()
+                .iterator();
     }
 
     @AfterAll
@@ -63,13 +66,16 @@ class ReshardingTest {
 
     /** Fails if a key has come to be on both masters. */
     private static void moveKeys(int slot, Predicate<String> which) {
-        from.tell(jedis -> jedis.clusterGetKeysInSlot(slot, 1_000).stream().filter(which).forEach(key -> jedis.migrate(RedisServer.HOST, to.port, key, 0, 30_000)));
+        from.tell(jedis -> jedis.clusterGetKeysInSlot(slot, 1_000).stream()
+                .filter(which)
+                .forEach(key -> jedis.migrate(RedisServer.HOST, to.port, key, 0, 30_000)));
     }
 
     private static void finishMove(int slot) {
         moveKeys(slot, any -> true);
         String id = to.ask(Jedis::clusterMyId);
-        Stream.of(to, from, cluster.servers.get(2)).forEach(server -> server.tell(jedis -> jedis.clusterSetSlotNode(slot, id)));
+        Stream.of(to, from, cluster.servers.get(2))
+                .forEach(server -> server.tell(jedis -> jedis.clusterSetSlotNode(slot, id)));
     }
 
     private static List<Long> usedByKey(TestAllowance allowance, List<Key> keys) {
@@ -114,16 +120,23 @@ class ReshardingTest {
             List<Long> start = usedByKey(allowance, keys);
             beginMove(slot);
             KeyLayout layout = new KeyLayout("shop", null);
-            moveKeys(slot, name -> keys.subList(2, 4).stream().anyMatch(key -> layout.state("p", key).name().equals(name)));
+            moveKeys(
+                    slot,
+                    name -> keys.subList(2, 4).stream()
+                            .anyMatch(key -> layout.state("p", key).name().equals(name)));
             try (Load load = new Load(8, allowance, keys)) {
                 for (int i = 0; i < 30; i++) {
                     load.awaitMore(20);
-                    (i % 2 == 0 ? from : to).tell(jedis -> jedis.sendCommand(Protocol.Command.CLIENT, "KILL", "TYPE", "normal"));
+                    (i % 2 == 0 ? from : to)
+                            .tell(jedis -> jedis.sendCommand(Protocol.Command.CLIENT, "KILL", "TYPE", "normal"));
                 }
                 load.stop();
-                List<Long> expected = IntStream.range(0, keys.size()).mapToObj(i -> start.get(i) + load.servedByKey().get(i)).toList();
+                List<Long> expected = IntStream.range(0, keys.size())
+                        .mapToObj(i -> start.get(i) + load.servedByKey().get(i))
+                        .toList();
                 assertThat(load.refused).hasValue(0);
-                assertThat(usedByKey(awaitUp(nodes.start(clock)).open("p", MONTHLY), keys)).isEqualTo(expected);
+                assertThat(usedByKey(awaitUp(nodes.start(clock)).open("p", MONTHLY), keys))
+                        .isEqualTo(expected);
                 finishMove(slot);
                 assertThat(usedByKey(allowance, keys)).isEqualTo(expected);
             }
@@ -157,11 +170,14 @@ class ReshardingTest {
     private Batch batchOf(long sequence, List<Key> keys) {
         KeyLayout layout = new KeyLayout("shop", null);
         List<List<? extends Operation>> calls = new ArrayList<>();
-        keys.forEach(key -> calls.add(List.of(new Operation.Decide(layout.state("p", key), MONTHLY, 1, 0, Operation.Mode.RESERVE))));
+        keys.forEach(key -> calls.add(
+                List.of(new Operation.Decide(layout.state("p", key), MONTHLY, 1, 0, Operation.Mode.RESERVE))));
         return new Batch(layout.state("p", keys.get(0)).shard(), 42, sequence, Micros.now(clock), calls, Map.of());
     }
 
     private static List<Long> run(Link link, Batch batch) {
-        return link.run(batch).exceptionallyCompose(moved -> link.run(batch)).toCompletableFuture().join().stream().map(answer -> answer.counts().get(0).used()).toList();
+        return link.run(batch).exceptionallyCompose(moved -> link.run(batch)).toCompletableFuture().join().stream()
+                .map(answer -> answer.counts().get(0).used())
+                .toList();
     }
 }

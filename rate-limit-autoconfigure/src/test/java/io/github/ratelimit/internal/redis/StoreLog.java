@@ -1,9 +1,8 @@
 package io.github.ratelimit.internal.redis;
 
-import java.util.concurrent.CopyOnWriteArrayList;
 import io.github.ratelimit.internal.store.shared.SharedStore;
 import java.util.List;
-
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.logging.Logger;
 
 /** Collects the lines that shared stores log. */

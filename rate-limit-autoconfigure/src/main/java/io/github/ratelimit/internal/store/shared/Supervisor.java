@@ -155,10 +155,10 @@ final class Supervisor implements AutoCloseable {
         boolean inUse = false;
         try {
             Set<Integer> answering = answeringShards(opened, patience);
-if (!answering.isEmpty()) {
-    warmUp(opened);
-    inUse = availability.begin(recovery, opened, answering::contains);
-}
+            if (!answering.isEmpty()) {
+                warmUp(opened);
+                inUse = availability.begin(recovery, opened, answering::contains);
+            }
         } finally {
             if (!inUse) {
                 availability.discard(opened);
@@ -198,12 +198,15 @@ if (!answering.isEmpty()) {
     }
 
     /** The shards that are not down move to the new link too, and their requests must not wait for its handshakes. */
-private void warmUp(Link opened) {
-    waitFor(CompletableFuture.allOf(byServer(opened, shard -> !availability.isDown(shard)).stream()
-        .map(shards -> dispatcher.tryOut(opened, shards.get(0))).toArray(CompletableFuture<?>[]::new)), recoveryTimeout);
-}
+    private void warmUp(Link opened) {
+        waitFor(
+                CompletableFuture.allOf(byServer(opened, shard -> !availability.isDown(shard)).stream()
+                        .map(shards -> dispatcher.tryOut(opened, shards.get(0)))
+                        .toArray(CompletableFuture<?>[]::new)),
+                recoveryTimeout);
+    }
 
-/** Delivers what has piled up, and then lets decisions return. A shard that fails meanwhile drops out of the recovery. */
+    /** Delivers what has piled up, and then lets decisions return. A shard that fails meanwhile drops out of the recovery. */
     private void recover(Availability.Recovery recovery) {
         IntPredicate recovering = shard -> availability.isIn(recovery, shard);
         long holdBackEnd = System.nanoTime()
