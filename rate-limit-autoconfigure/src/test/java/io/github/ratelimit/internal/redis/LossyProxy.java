@@ -1,10 +1,9 @@
 package io.github.ratelimit.internal.redis;
 
-import java.io.ByteArrayOutputStream;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
