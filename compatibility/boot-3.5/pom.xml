@@ -11,7 +11,7 @@
 
   <artifactId>compatibility-boot-3.5</artifactId>
   <name>Rate Limit on Spring Boot 3.5</name>
-  <description>Tomcat with Spring Security and Redis, Jetty without Spring Security, and no web server</description>
+  <description>Tomcat with Spring Security, Redis and JDBC, Jetty without Spring Security, and no web server</description>
 
   <dependencies>
     <dependency>
@@ -33,6 +33,14 @@
     <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springdoc</groupId>

@@ -70,8 +70,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- This application shows that the starter runs with no Redis on the class path. -->
+          <!-- This application shows that the starter runs with no Redis and no JDBC on the class path. -->
           <excludes>
+            <exclude>**/JdbcTest.java</exclude>
             <exclude>**/RedisTest.java</exclude>
           </excludes>
         </configuration>

@@ -31,7 +31,8 @@ class DocumentationTest {
     static Stream<Arguments> settings() throws IOException {
         return Page.all()
                 .flatMap(page -> page.blocks("yaml").stream()
-                        .filter(yaml -> yaml.matches("(?ms).*^rate-limit[.:].*") && !yaml.contains("store: redis"))
+                        .filter(yaml -> yaml.matches("(?ms).*^rate-limit[.:].*")
+                                && !yaml.matches("(?s).*store: (redis|jdbc).*"))
                         .map(yaml -> Arguments.of(page, yaml)));
     }
 

@@ -16,7 +16,6 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 
     /** Types whose presence turns a feature on. */
     private static final List<String> OPTIONAL_TYPES = List.of(
-            "com.zaxxer.hikari.HikariDataSource",
             "io.github.resilience4j.circuitbreaker.CircuitBreaker",
             "io.lettuce.core.RedisClient",
             "org.eclipse.jetty.server.Server",
@@ -57,6 +56,8 @@ final class LibraryHints implements RuntimeHintsRegistrar {
         MaxWaiting.JETTY_FACTORIES.forEach(type -> reflection.registerTypeIfPresent(loader, type));
         Stream.concat(JETTY_ACCESSORS.stream(), TOMCAT_FACTORIES.stream())
                 .forEach(type -> reflection.registerTypeIfPresent(loader, type, MemberCategory.INVOKE_PUBLIC_METHODS));
+        reflection.registerTypeIfPresent(
+                loader, "com.zaxxer.hikari.HikariDataSource", MemberCategory.INVOKE_PUBLIC_METHODS);
         reflection.registerTypeIfPresent(
                 loader, "org.springframework.web.filter.ForwardedHeaderFilter", type -> type.withField("removeOnly"));
         reflection.registerTypeIfPresent(

@@ -1,5 +1,7 @@
 package io.github.ratelimit.internal.jdbc;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.internal.config.ConfigurationMistake;
 import io.github.ratelimit.internal.config.RateLimitProperties.SchemaInitialization;
@@ -18,6 +20,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
@@ -47,7 +50,7 @@ public final class JdbcRemote implements Remote {
         this.dataSource = dataSource;
         this.ids = new RowIds(options.namespace(), options.secret());
         this.timeouts = Timeouts.of(options.timeout());
-        this.setup = new TableSetup(initialization);
+        this.setup = new TableSetup(initialization, timeouts);
         this.transactions = new Transactions(ids, options.serverTime(), new LogThrottle(clock));
         this.sweepFailures = new LogThrottle(clock);
     }
@@ -72,8 +75,8 @@ public final class JdbcRemote implements Remote {
 
     /** The connection is kept, as a database in memory may last only while it has one. */
     private void checkAtStartUp() {
-        CompletableFuture<Session> attempt =
-                openSession(Collections.max(List.of(timeouts.answer(), LEAST_START_UP_WAIT)));
+        Duration wait = Collections.max(List.of(timeouts.answer(), LEAST_START_UP_WAIT));
+        CompletableFuture<Session> attempt = openSession(wait);
         Throwable failure = attempt.handle((session, thrown) -> thrown).join();
         if (failure instanceof ConfigurationMistake mistake) {
             throw mistake;
@@ -83,7 +86,23 @@ public final class JdbcRemote implements Remote {
                     "rate-limit.store is jdbc, but the database refuses the connection: " + SqlErrors.describe(e),
                     "Check the DataSource's URL, user and password, and that the user has been granted access to that database.");
         }
+        if (failure == null && borrows) {
+            requireSpareConnection(attempt.join(), wait);
+        }
         firstAttempt.set(attempt);
+    }
+
+    /** The store keeps the connection that it has borrowed, which must not be the only one. */
+    private void requireSpareConnection(Session kept, Duration wait) {
+        try {
+            openSession(wait).join().close();
+        } catch (CompletionException e) {
+            kept.close();
+            throw new ConfigurationMistake(
+                    "rate-limit.store is jdbc, and keeps one connection of the DataSource, which then gave no second one: "
+                            + SqlErrors.describe(requireNonNullElse(e.getCause(), e)),
+                    "Make the pool larger, use HikariCP, or mark a HikariCP DataSource for rate limits @RateLimitDataSource.");
+        }
     }
 
     @Override

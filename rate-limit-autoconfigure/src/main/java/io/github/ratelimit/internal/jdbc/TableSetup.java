@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import org.springframework.core.io.ClassPathResource;
 
@@ -22,8 +23,10 @@ final class TableSetup {
             "DELETE FROM rate_limit_state WHERE 1 = 0");
 
     private final SchemaInitialization initialization;
+    private final Timeouts timeouts;
 
-    TableSetup(SchemaInitialization initialization) {
+    TableSetup(SchemaInitialization initialization, Timeouts timeouts) {
+        this.timeouts = timeouts;
         this.initialization = initialization;
     }
 
@@ -50,9 +53,19 @@ final class TableSetup {
         }
     }
 
-    private static void probe(Connection connection) throws SQLException {
+    private void probe(Connection connection) throws SQLException {
         for (String probe : PROBES) {
-            Sql.execute(connection, probe);
+            execute(connection, probe);
+        }
+    }
+
+    /** A server goes on waiting for a lock after its client has left, so each attempt to connect would use up another session. */
+    private void execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setQueryTimeout((int) Timeouts.secondsRoundedUp(timeouts.answer()));
+            statement.execute(sql);
+            // H2 keeps the timeout for the whole session.
+            statement.setQueryTimeout(0);
         }
     }
 
@@ -63,9 +76,9 @@ final class TableSetup {
                         && String.valueOf(connection.getMetaData().getURL()).contains(":h2:mem"));
     }
 
-    private static void create(Connection connection, Database database) throws SQLException {
+    private void create(Connection connection, Database database) throws SQLException {
         try {
-            Sql.execute(connection, scriptOf(database));
+            execute(connection, scriptOf(database));
         } catch (SQLException notCreated) {
             // Another node may have created it at the same moment.
             try {

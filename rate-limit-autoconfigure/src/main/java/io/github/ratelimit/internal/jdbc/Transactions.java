@@ -86,10 +86,12 @@ final class Transactions {
      */
     private Row row(String id, byte[] state, long lifetimeMicros, StateTable.Locked locked) {
         long earliest = locked.time() + lifetimeMicros + (databaseTime ? 0 : GRACE_ON_NODE_CLOCK_MICROS);
-        long slack = Math.max(LEAST_SLACK_MICROS, lifetimeMicros / 8);
+        long slack = Math.max(LEAST_SLACK_MICROS, lifetimeMicros / 4);
         Row old = locked.rows().get(id);
-        boolean stillFits = old != null && old.expiresAt() >= earliest && old.expiresAt() <= earliest + 2 * slack;
-        return new Row(id, state, old != null && stillFits ? old.expiresAt() : earliest + slack);
+        if (old != null && old.expiresAt() >= earliest && old.expiresAt() <= earliest + 2 * slack) {
+            return new Row(id, state, old.expiresAt());
+        }
+        return new Row(id, state, earliest + slack);
     }
 
     private static void commit(StateTable table, StateTable.Locked locked, List<Row> rows, boolean durable)

@@ -32,6 +32,8 @@ class AheadOfTimeCheckTest {
     @CsvSource(delimiter = '|', textBlock = """
             rate-limit.store=local | rate-limit.store=redis | rate-limit.store is redis, but it was local
             rate-limit.store=redis | rate-limit.store=local | rate-limit.store is local, but it was redis
+            rate-limit.store=redis   | rate-limit.store=jdbc   | rate-limit.store is jdbc, but it was redis
+            rate-limit.store=jdbc    | rate-limit.store=local  | rate-limit.store is local, but it was jdbc
             rate-limit.enabled=false | rate-limit.enabled=true | rate-limit.enabled is true, but it was false
             rate-limit.enabled=true | rate-limit.enabled=off | rate-limit.enabled is false, but it was true
             """)

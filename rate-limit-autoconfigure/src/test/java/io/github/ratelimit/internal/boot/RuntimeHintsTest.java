@@ -80,6 +80,7 @@ class RuntimeHintsTest {
                         RateLimitProperties.class,
                         RateLimitProperties.Local.class,
                         RateLimitProperties.Redis.class,
+                        RateLimitProperties.Jdbc.class,
                         PolicySettings.class,
                         PlanSettings.class,
                         BreakerSettings.class,

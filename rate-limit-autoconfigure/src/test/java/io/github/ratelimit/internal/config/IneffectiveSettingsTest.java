@@ -28,6 +28,7 @@ class IneffectiveSettingsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             redis.namespace: shop                                      | rate-limit.redis.namespace has no effect
+            jdbc.initialize-schema: always                             | rate-limit.jdbc.initialize-schema has no effect
             policies.p: { limit: 1/s, on-store-failure: deny }         | p.on-store-failure has no effect
             region-header: X-Country                                   | there are no rate-limit.regions
             region-header: X-Country, regions.eu: [DE]                 | rate-limit.regions.eu has no effect

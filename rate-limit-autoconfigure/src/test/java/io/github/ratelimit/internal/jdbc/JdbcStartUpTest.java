@@ -104,7 +104,7 @@ class JdbcStartUpTest {
     void liquibaseCreatesTheTableFirst(Vendor vendor) {
         assertCountsIn(vendor.emptyDatabase(), """
                 rate-limit.jdbc.initialize-schema: never
-                spring.liquibase: { change-log: "classpath:io/github/ratelimit/jdbc/changelog.yaml", analytics-enabled: false }
+                spring.liquibase: { change-log: "classpath:including-changelog.yaml", analytics-enabled: false }
                 """, WithLiquibase.class);
     }
 

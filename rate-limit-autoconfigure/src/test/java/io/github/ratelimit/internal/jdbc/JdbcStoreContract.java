@@ -94,23 +94,13 @@ abstract class JdbcStoreContract extends StoreContract {
                     "UPDATE rate_limit_state SET expires_at = expires_at + 1 WHERE id = '"
                             + database.states().get(0) + "'");
             CompletableFuture<Void> answered = node.store().reserve(waiting);
-            Eventually.holds(() -> assertThat(database.sql.queryForObject(countOfLockWaits(), Long.class))
-                    .isPositive());
+            database.awaitLockWait(vendor);
             long released = databaseNow();
             Sql.execute(other, "COMMIT");
             answered.join();
             assertThat(waiting.time()).isGreaterThanOrEqualTo(released);
         }
         assertThat(waiting.status(0).used()).isEqualTo(2);
-    }
-
-    private String countOfLockWaits() {
-        return switch (vendor) {
-            case POSTGRESQL, PGBOUNCER -> "SELECT count(*) FROM pg_locks WHERE NOT granted";
-            case MARIADB ->
-                "SELECT count FROM information_schema.innodb_metrics WHERE name = 'lock_row_lock_current_waits'";
-            case H2 -> "SELECT count(*) FROM information_schema.sessions WHERE blocker_id IS NOT NULL";
-        };
     }
 
     @Test

@@ -112,6 +112,11 @@ final class TestDatabase implements AutoCloseable {
         return store;
     }
 
+    void awaitLockWait(Vendor vendor) {
+        Eventually.holds(() -> assertThat(sql.queryForObject(vendor.countOfLockWaits(), Long.class))
+                .isPositive());
+    }
+
     static long used(TestAllowance allowance, Key key) {
         return allowance.peek(key, 0, 0).status(0).used();
     }

@@ -35,6 +35,16 @@ enum Vendor {
         return server;
     }
 
+    /** Returns a query for the number of sessions that wait for a lock. */
+    String countOfLockWaits() {
+        return switch (this) {
+            case POSTGRESQL, PGBOUNCER -> "SELECT count(*) FROM pg_locks WHERE NOT granted";
+            case MARIADB ->
+                "SELECT count FROM information_schema.innodb_metrics WHERE name = 'lock_row_lock_current_waits'";
+            case H2 -> "SELECT count(*) FROM information_schema.sessions WHERE blocker_id IS NOT NULL";
+        };
+    }
+
     /** Returns a new database without the table. */
     TestDatabase emptyDatabase() {
         String name = "test" + DATABASES.incrementAndGet();

@@ -55,7 +55,11 @@ public final class MariaDbServer extends DatabaseServer {
 
     @Override
     public String url(String database) {
-        return (MYSQL == null ? "jdbc:mariadb://" : "jdbc:mysql://") + HOST + ":" + port() + "/" + database;
+        String address = HOST + ":" + port() + "/" + database;
+        // Without TLS, so that a test's proxy can read along.
+        return MYSQL == null
+                ? "jdbc:mariadb://" + address
+                : "jdbc:mysql://" + address + "?sslMode=DISABLED&allowPublicKeyRetrieval=true";
     }
 
     @Override

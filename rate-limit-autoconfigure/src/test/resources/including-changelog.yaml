@@ -1,0 +1,3 @@
+databaseChangeLog:
+  - include:
+      file: io/github/ratelimit/jdbc/changelog.yaml
