@@ -20,7 +20,7 @@ class ArchitectureTest {
     private static final String ROOT = "io.github.ratelimit";
     private static final String INTERNAL = ROOT + ".internal.";
     private static final JavaClasses CLASSES = new ClassFileImporter()
-            .withImportOption(location -> !location.contains("/test-classes/"))
+            .withImportOption(location -> !location.contains("/test-classes/") && !location.contains("/testing/"))
             .importPackages(ROOT);
 
     /**

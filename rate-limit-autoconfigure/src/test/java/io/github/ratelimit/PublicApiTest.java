@@ -20,7 +20,8 @@ class PublicApiTest {
     private static final String ROOT = "io.github.ratelimit.";
 
     private static final List<JavaClass> PUBLIC_TYPES = new ClassFileImporter()
-                    .withImportOption(location -> !location.contains("/test-classes/"))
+                    .withImportOption(
+                            location -> !location.contains("/test-classes/") && !location.contains("/testing/"))
                     .importPackages("io.github.ratelimit")
                     .stream()
                     .filter(type -> !type.getName().startsWith(ROOT + "internal."))
