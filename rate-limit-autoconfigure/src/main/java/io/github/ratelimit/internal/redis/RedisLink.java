@@ -34,6 +34,9 @@ final class RedisLink implements Link {
     /** Each needs a key for its reply. */
     private static final int LANES = 16;
 
+    /** One finds the slot moving, the note and the part may each be redirected, and the new master needs a connection and the script. */
+    private static final int ROUND_TRIPS_IN_PARTS = 8;
+
     private final Client client;
     private final Router router;
     private final KeyLayout layout;
@@ -61,7 +64,7 @@ final class RedisLink implements Link {
 
     private CompletableFuture<List<Answer>> answersOf(Batch batch, byte[] reply) {
         if (BatchCodec.isTooEarly(reply)) {
-            return CompletableFuture.failedFuture(new SendAgain("A batch overtook another"));
+            return CompletableFuture.failedFuture(SendAgain.afterReply("A batch overtook another"));
         }
         if (BatchCodec.isNoteOfParts(reply, batch)) {
             return runInParts(batch);
@@ -85,7 +88,7 @@ final class RedisLink implements Link {
     private CompletableFuture<List<Answer>> runInParts(Batch batch) {
         moving.add(batch.shard());
         if (batch.overlap().hasPrevious()) {
-            return CompletableFuture.failedFuture(new SendAgain("A hash slot is moving"));
+            return CompletableFuture.failedFuture(SendAgain.afterReply("A hash slot is moving"));
         }
         return send(batch, Script.NOTE_PARTS, codec.encodeNoteOfParts(batch))
                 .thenCompose(reply -> BatchCodec.isNoteOfParts(reply, batch)
@@ -140,6 +143,11 @@ final class RedisLink implements Link {
     @Override
     public int mostInTransit(int shard) {
         return client.pipelines() && !moving.contains(shard) ? LANES : 1;
+    }
+
+    @Override
+    public int roundTripsOfBatch(int shard) {
+        return moving.contains(shard) ? ROUND_TRIPS_IN_PARTS : 1;
     }
 
     @Override

@@ -28,7 +28,8 @@ final class Router implements AutoCloseable {
         Address master = masters.of(shard);
         if (master == null) {
             masters.doubt();
-            return failedFuture(new SendAgain("No master has hash slot " + KeyLayout.slotOf(shard)));
+            return failedFuture(SendAgain.afterLoss(
+                    new IllegalStateException("No master has hash slot " + KeyLayout.slotOf(shard))));
         }
         return connections
                 .to(master)
@@ -41,7 +42,8 @@ final class Router implements AutoCloseable {
                     }
                     if (redirects && code.equals("MOVED")) {
                         masters.moved(shard, Replies.redirection(failure, master));
-                        return failedFuture(new SendAgain(failure));
+                        return failedFuture(
+                                SendAgain.afterReply("The masters disagree on hash slot " + KeyLayout.slotOf(shard)));
                     }
                     return failedFuture(
                             code.isEmpty() || Replies.isKeyElsewhere(failure) ? unreachable(failure) : failure);
@@ -72,7 +74,7 @@ final class Router implements AutoCloseable {
 
     private SendAgain unreachable(Throwable failure) {
         masters.doubt();
-        return new SendAgain(failure);
+        return SendAgain.afterLoss(failure);
     }
 
     Object serverOf(int shard) {

@@ -40,6 +40,11 @@ final class BatchQueue {
         Trip trip;
         int resends;
 
+        /** Whether the server has said of the only copy ever sent that it did not run. */
+        boolean surelyNotRun;
+
+        boolean sentTwice;
+
         /** Why the batch last had to be sent again. */
         @Nullable
         Throwable setback;
@@ -205,6 +210,8 @@ final class BatchQueue {
                 return;
             }
             for (InTransit each : inTransit) {
+                each.sentTwice = true;
+                each.surelyNotRun = false;
                 each.trip = new Trip(each, trips.isEmpty() ? each.batch.asFirst() : each.batch, link);
                 trips.add(each.trip);
                 startWatching();
@@ -228,7 +235,7 @@ final class BatchQueue {
         lastAnswerNanos = now;
         dispatcher.answeredAfter(now - trip.startNanos);
         List<InTransit> answered = new ArrayList<>(1);
-        boolean nextTurnedBack;
+
         synchronized (this) {
             if (trip.of.answers != null) {
                 return;
@@ -239,14 +246,10 @@ final class BatchQueue {
                 answered.add(inTransit.element());
                 dispatcher.learn(inTransit.element().batch, requireNonNull(inTransit.remove().answers));
             }
-            nextTurnedBack = !answered.isEmpty() && !inTransit.isEmpty() && inTransit.element().trip.turnedBack;
+            planResend();
         }
         // The server works on the next batch while this one's callers wake.
-        if (nextTurnedBack) {
-            sendAgain();
-        } else {
-            sendWaiting();
-        }
+        sendWaiting();
         answered.forEach(each -> handOut(each.calls, requireNonNull(each.answers)));
     }
 
@@ -270,24 +273,46 @@ final class BatchQueue {
         }
     }
 
-    /** A batch that is turned back is sent again as soon as it is the oldest, so that the order holds. */
-    @SuppressWarnings("FutureReturnValueIgnored") // A resend is never cancelled.
     private void onFailure(Trip trip, Throwable failure) {
+        SendAgain again = SendAgain.in(failure);
         synchronized (this) {
             InTransit failed = trip.of;
             if (!trip.equals(failed.trip) || failed.answers != null) {
                 return;
             }
-            if (SendAgain.isCauseOf(failure)) {
+            if (again != null) {
                 trip.turnedBack = true;
                 failed.setback = failure;
-                if (failed.equals(inTransit.peek())) {
-                    Scheduler.after(++failed.resends > RESENDS_WITHOUT_PAUSE ? RESEND_PAUSE_NANOS : 0, this::sendAgain);
+                failed.surelyNotRun = again.isAfterReply()
+                        && !failed.sentTwice
+                        && trip.batch.overlap().hasPrevious();
+                if (again.isAfterReply()) {
+                    watch.restart();
                 }
+                planResend();
                 return;
             }
         }
         dispatcher.failed(trip.link, shard, failure);
+    }
+
+    /** Batches that were turned back go again once none is under way, so that their order holds. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A resend is never cancelled.
+    private void planResend() {
+        if (inTransit.isEmpty() || !inTransit.stream().allMatch(each -> each.trip.turnedBack || each.answers != null)) {
+            return;
+        }
+        if (inTransit.stream().allMatch(each -> each.surelyNotRun)) {
+            // They go as one new batch, which matters if they may no longer overlap.
+            List<Call> calls = unanswered().toList();
+            inTransit.clear();
+            waiting.clear();
+            waiting.addAll(calls);
+            Scheduler.after(0, this::sendWaiting);
+        } else {
+            Scheduler.after(
+                    ++inTransit.element().resends > RESENDS_WITHOUT_PAUSE ? RESEND_PAUSE_NANOS : 0, this::sendAgain);
+        }
     }
 
     /** One timer serves all of the queue's calls, and stops when the queue is idle. */
@@ -313,7 +338,7 @@ final class BatchQueue {
                 .findFirst()
                 .orElse(watch.step());
         Duration allowed = availability.allowedSilence(shard);
-        if (watch.hasRunOut(allowed.toNanos() / dispatcher.stepNanos(), waitingSince)) {
+        if (watch.hasRunOut(allowed.toNanos() / dispatcher.stepNanos(), link.roundTripsOfBatch(shard), waitingSince)) {
             Throwable cause = requireNonNullElse(
                     oldest.setback, new TimeoutException("no answer within " + allowed.toMillis() + " ms"));
             Scheduler.runChore(() -> dispatcher.failed(link, shard, cause));

@@ -106,7 +106,7 @@ final class Dispatcher {
                 shard, node ^ 1, trials.incrementAndGet(), clock.nodeNow(), List.of(List.of(probeOf(shard))), Map.of());
         return opened.run(trial)
                 .exceptionallyCompose(failure ->
-                        SendAgain.isCauseOf(failure) ? opened.run(trial) : CompletableFuture.failedFuture(failure))
+                        SendAgain.in(failure) != null ? opened.run(trial) : CompletableFuture.failedFuture(failure))
                 .toCompletableFuture();
     }
 

@@ -29,6 +29,11 @@ public interface Link extends AutoCloseable {
         return 1;
     }
 
+    /** Returns how many round trips a batch for this shard may take. Each is given the timeout. */
+    default int roundTripsOfBatch(int shard) {
+        return 1;
+    }
+
     /** Returns a test of whether the threads that write and read for this link have had a turn since now. */
     BooleanSupplier watchThreads();
 

@@ -39,12 +39,12 @@ final class SilenceWatch {
         lastDue = due;
     }
 
-    /** Starts afresh, as a batch is sent again over a new link. */
+    /** Starts afresh, as a batch is sent again over a new link, or after a redirection. */
     void restart() {
         lastDue = null;
     }
 
-    boolean hasRunOut(long allowedSteps, long oldestCallAtStep) {
-        return silentSteps >= allowedSteps || step - oldestCallAtStep >= MOST_TIMEOUTS * allowedSteps;
+    boolean hasRunOut(long allowedSteps, int roundTrips, long oldestCallAtStep) {
+        return silentSteps >= roundTrips * allowedSteps || step - oldestCallAtStep >= MOST_TIMEOUTS * allowedSteps;
     }
 }
