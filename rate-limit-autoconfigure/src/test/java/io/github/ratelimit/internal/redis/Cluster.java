@@ -49,15 +49,31 @@ final class Cluster implements AutoCloseable {
     RedisServer addReplicaOf(RedisServer master) {
         RedisServer replica = addServer();
         String id = master.ask(Jedis::clusterMyId);
-        String replicaId = replica.ask(Jedis::clusterMyId);
+
         Eventually.holds(() -> assertThat(replica.ask(Jedis::clusterNodes)).contains(id));
         replica.tell(jedis -> jedis.clusterReplicate(id));
         Eventually.holds(() -> assertThat(replica.<String>ask(jedis -> jedis.info("replication")))
                 .contains("master_link_status:up"));
-        Eventually.holds(() -> assertThat(servers)
-                .allSatisfy(
-                        server -> assertThat(server.ask(Jedis::clusterNodes)).contains(replicaId)));
+        // A takeover holds only if all nodes know each other, and agree on a different epoch for each master.
+        Eventually.holds(() -> {
+            List<String> epochs = epochsOfMasters(replica);
+            assertThat(epochs).hasSize(3).doesNotHaveDuplicates();
+            assertThat(servers).allSatisfy(server -> {
+                assertThat(server.ask(Jedis::clusterInfo)).contains("cluster_state:ok", "cluster_slots_ok:" + SLOTS);
+                assertThat(server.ask(Jedis::clusterNodes)).contains("slave");
+                assertThat(epochsOfMasters(server)).isEqualTo(epochs);
+            });
+        });
         return replica;
+    }
+
+    private static List<String> epochsOfMasters(RedisServer asked) {
+        return asked.ask(Jedis::clusterNodes)
+                .lines()
+                .filter(line -> line.contains("master"))
+                .sorted()
+                .map(line -> line.split(" ", -1)[6])
+                .toList();
     }
 
     /** Returns keys whose slots under that policy pass a test. */
