@@ -27,27 +27,29 @@ final class Cluster implements AutoCloseable {
         this.settings = List.of(settings);
         for (int i = 0; i < 3; i++) {
             int[] slots = IntStream.range(i * SLOTS / 3, (i + 1) * SLOTS / 3).toArray();
-            addServer().tell(jedis -> jedis.clusterAddSlots(slots));
+            addServer(i + 1).tell(jedis -> jedis.clusterAddSlots(slots));
         }
         Eventually.holds(() -> assertThat(servers)
                 .allSatisfy(server -> assertThat(server.ask(Jedis::clusterInfo))
                         .contains("cluster_state:ok", "cluster_slots_ok:" + SLOTS)));
     }
 
-    private RedisServer addServer() {
+    /** The epochs must differ. A replica whose own equals its master's does not raise it in a takeover, and is ignored. */
+    private RedisServer addServer(int epoch) {
         int busPort = RedisServer.freePort();
         firstBusPort = servers.isEmpty() ? busPort : firstBusPort;
         RedisServer server = new RedisServer(
                 Stream.concat(Stream.of("cluster-enabled yes", "cluster-port " + busPort), settings.stream())
                         .toArray(String[]::new));
         servers.add(server);
+        server.tell(jedis -> jedis.clusterSetConfigEpoch(epoch));
         String[] meet = {"MEET", RedisServer.HOST, "" + servers.get(0).port, "" + firstBusPort};
         server.tell(jedis -> jedis.sendCommand(Protocol.Command.CLUSTER, meet));
         return server;
     }
 
     RedisServer addReplicaOf(RedisServer master) {
-        RedisServer replica = addServer();
+        RedisServer replica = addServer(0);
         String id = master.ask(Jedis::clusterMyId);
 
         Eventually.holds(() -> assertThat(replica.ask(Jedis::clusterNodes)).contains(id));
