@@ -79,6 +79,11 @@ public abstract class Counter extends Digest {
         }
     }
 
+    /** Returns what tells the newer part of the count from the older: a log's latest time, or a sliding window's current count. */
+    public long newest() {
+        return 0;
+    }
+
     /** Returns a counter with the same count that may be advanced under any limit, without effect on later decisions. */
     public Counter forReading() {
         return this;

@@ -275,6 +275,11 @@ final class LogCounter extends Counter {
     }
 
     @Override
+    public long newest() {
+        return newestTime;
+    }
+
+    @Override
     public long freshAt(Limit limit) {
         return used == 0 ? Long.MIN_VALUE : newestTime + limit.period();
     }

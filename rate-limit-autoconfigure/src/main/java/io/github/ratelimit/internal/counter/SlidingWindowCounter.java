@@ -65,6 +65,11 @@ final class SlidingWindowCounter extends Counter {
     }
 
     @Override
+    public long newest() {
+        return current;
+    }
+
+    @Override
     public long freshAt(Limit limit) {
         if (current > 0) {
             return end + limit.period();

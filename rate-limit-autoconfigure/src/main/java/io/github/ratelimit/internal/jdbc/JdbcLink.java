@@ -1,6 +1,5 @@
 package io.github.ratelimit.internal.jdbc;
 
-import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.store.shared.Answer;
 import io.github.ratelimit.internal.store.shared.Batch;
 import io.github.ratelimit.internal.store.shared.Link;
@@ -41,10 +40,7 @@ final class JdbcLink implements Link {
 
     private List<Answer> answers(Batch batch, Reply reply) {
         long receivedAt = clock.nodeNow();
-        // A reply that is repeated after an outage tells the time at which it was made.
-        if (clock.serverRules() && receivedAt - batch.sentAtMicros() <= Micros.SECOND) {
-            clock.observe(reply.time(), receivedAt);
-        }
+        clock.observe(reply.time(), batch.sentAtMicros(), receivedAt);
         return reply.answersTo(batch, receivedAt);
     }
 

@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,11 @@ public final class JdbcRemote implements Remote {
     /** The first connection also loads the driver, and may create the table. */
     private static final Duration LEAST_START_UP_WAIT = Duration.ofSeconds(5);
 
+    // An attempt that is given up keeps its thread until the pool or the driver returns, which may be never.
+    private static final int MOST_WAITING_FOR_POOL = 2;
+    private static final int MOST_LOGINS = 32;
+
+    private final AtomicInteger opening = new AtomicInteger();
     private final DataSource dataSource;
     private final RowIds ids;
     private final Timeouts timeouts;
@@ -170,6 +176,9 @@ public final class JdbcRemote implements Remote {
     /** The pool is looked for each time, as a refresh may have replaced it. */
     private TableConnection openConnection() throws SQLException {
         try {
+            if (opening.incrementAndGet() > (borrows ? MOST_WAITING_FOR_POOL : MOST_LOGINS)) {
+                throw new SQLException("Earlier attempts are still waiting for a connection.", "08001");
+            }
             ConnectionSource source = ConnectionSource.of(dataSource, timeouts);
             borrows = source.borrows();
             return TableConnection.open(source, setup, timeouts);
@@ -180,6 +189,8 @@ public final class JdbcRemote implements Remote {
                     "rate-limit.store is jdbc, but the DataSource gives no connection outside a request: "
                             + SqlErrors.describe(e),
                     "Give a routing DataSource a default target, or mark another DataSource @RateLimitDataSource.");
+        } finally {
+            opening.decrementAndGet();
         }
     }
 }

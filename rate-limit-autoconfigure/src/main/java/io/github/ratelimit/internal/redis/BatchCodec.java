@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.internal.policy.Limit;
-import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.store.shared.Answer;
 import io.github.ratelimit.internal.store.shared.Batch;
 import io.github.ratelimit.internal.store.shared.HeldPlaces;
@@ -218,17 +217,17 @@ final class BatchCodec {
         // The reply starts with the node and the sequence number, for the script's own use.
         ByteBuffer in = ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN).position(SENDER_BYTES);
         long time = get(in);
-        boolean toldByRedis = in.get() == 1;
-        // A reply that is repeated after an outage tells the time at which it was made.
-        if (receivedAt - batch.sentAtMicros() <= Micros.SECOND) {
-            learnTime(time, receivedAt, toldByRedis);
+        if (in.get() == 0 && clock.serverRules()) {
+            goByNodeClock();
         }
+        clock.observe(time, batch.sentAtMicros(), receivedAt);
         List<Answer> answers = new ArrayList<>(batch.calls().size());
         for (List<? extends Operation> call : batch.calls()) {
             for (Operation operation : call) {
                 List<Answer.Count> counts = new ArrayList<>(operation.limits().size());
                 for (Limit limit : operation.limits()) {
-                    counts.add(new Answer.Count(limit, get(in), get(in), get(in), get(in), get(in), in.get() == 1));
+                    counts.add(new Answer.Count(
+                            limit, get(in), get(in), get(in), get(in), get(in), get(in), in.get() == 1));
                 }
                 long cost = operation instanceof Operation.Decide decide ? decide.cost() : 0;
                 answers.add(new Answer(
@@ -238,15 +237,11 @@ final class BatchCodec {
         return answers;
     }
 
-    private void learnTime(long time, long receivedAt, boolean toldByRedis) {
-        if (toldByRedis) {
-            clock.observe(time, receivedAt);
-        } else if (clock.serverRules()) {
-            clock.fallBackToNode();
-            LOG.log(
-                    System.Logger.Level.WARNING,
-                    "Redis does not allow TIME in scripts, so rate limits go by each node's own clock. Keep the clocks in step, or allow the command.");
-        }
+    private void goByNodeClock() {
+        clock.fallBackToNode();
+        LOG.log(
+                System.Logger.Level.WARNING,
+                "Redis does not allow TIME in scripts, so rate limits go by each node's own clock. Keep the clocks in step, or allow the command.");
     }
 
     private static void put(ByteBuffer out, long number) {

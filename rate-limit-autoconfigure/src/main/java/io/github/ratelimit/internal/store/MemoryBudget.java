@@ -19,7 +19,6 @@ public final class MemoryBudget {
     private static final int RESOLVED_CLIENT_BYTES = 300;
     private static final int PROOF_BYTES = 160;
     private static final int DEFERRED_CALL_BYTES = 400;
-    private static final int OWED_RATE_BYTES = 260;
 
     /** Percentages of the budget, beside the caches'. */
     private record Shares(
@@ -119,9 +118,9 @@ public final class MemoryBudget {
         return count(share(shares.deferred()), DEFERRED_CALL_BYTES);
     }
 
-    /** Returns how many entries may say what clients used of their rates in an outage. */
-    public int owedRates() {
-        return count(share(shares.owedRates()), OWED_RATE_BYTES);
+    /** Returns the bytes for what clients used of their rates in an outage. */
+    public long owedRateBytes() {
+        return share(shares.owedRates());
     }
 
     /** Returns how many answers of the ClientResolver may be cached. They get half of the caches' share. */

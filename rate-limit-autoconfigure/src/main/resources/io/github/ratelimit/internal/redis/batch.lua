@@ -84,7 +84,8 @@ local function report(limit, token, unannounced)
   local level = min(limit.used, limit.capacity + limit.queue) - 1
   local resetAfter = level >= 0 and limit.rules.timeAtMost(limit.counter, level) - now or 0
   replySize = replySize + 1
-  reply[replySize] = pack('<dddddB', limit.used, limit.delay, limit.queueDelay, resetAfter, token, unannounced and 1 or 0)
+  local newest = limit.kind == LOG and limit.counter.time or limit.kind == WEIGHTED and limit.counter.used or 0
+  reply[replySize] = pack('<ddddddB', limit.used, limit.delay, limit.queueDelay, resetAfter, token, newest, unannounced and 1 or 0)
 end
 
 -- Advancing a bucket sets its rate, and a reader may not know the plan that the client is on. So it gets a copy.

@@ -4,6 +4,7 @@ import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.store.Claim;
 import io.github.ratelimit.internal.store.Verdict;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 /**
@@ -30,6 +31,7 @@ public record Answer(
      * What the client has used of one limit.
      *
      * @param queueDelay how long until a leaky bucket's queue has room
+     * @param newest as {@code Counter.newest} gives it
      * @param unannounced whether a refusal by this limit would be the first since the client was served
      */
     public record Count(
@@ -39,6 +41,7 @@ public record Answer(
             long queueDelay,
             long resetAfter,
             long refundToken,
+            long newest,
             boolean unannounced) {
 
         /** Returns what is left of a wait. The wait for a concurrency place is a hint, which time does not shorten. */
@@ -51,7 +54,7 @@ public record Answer(
         }
 
         private Count with(long newUsed, boolean stillUnannounced) {
-            return new Count(limit, newUsed, delay, queueDelay, resetAfter, refundToken, stillUnannounced);
+            return new Count(limit, newUsed, delay, queueDelay, resetAfter, refundToken, newest, stillUnannounced);
         }
     }
 
@@ -106,6 +109,12 @@ public record Answer(
     /** Returns this answer as it stands once its cost has been given back. */
     Answer undone() {
         return with(false, count -> count.with(count.used() - count.limit().weight(cost), false));
+    }
+
+    Answer withOnly(Predicate<Limit> kept) {
+        List<Count> some =
+                counts.stream().filter(count -> kept.test(count.limit())).toList();
+        return new Answer(cost, time, sentAt, receivedAt, blockedFor, taken, resetStamp, some);
     }
 
     private Answer with(boolean stillTaken, UnaryOperator<Count> change) {

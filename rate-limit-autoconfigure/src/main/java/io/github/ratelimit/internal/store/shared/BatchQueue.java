@@ -138,6 +138,13 @@ final class BatchQueue {
         sendAgain();
     }
 
+    /** Returns the operations that have not left this node. */
+    synchronized List<Operation> unsent() {
+        return waiting.stream()
+                .<Operation>flatMap(call -> call.operations.stream())
+                .toList();
+    }
+
     synchronized boolean isBusy() {
         return !inTransit.isEmpty() || !waiting.isEmpty();
     }

@@ -18,8 +18,8 @@ import java.util.List;
  * @param level the count that this node's last charge left, from which a restarted node goes on
  */
 record Debt(List<Limit> limits, int index, long permits, long chargedAt, long expiresAt, int nodes, long level) {
-    /** A sliding log's permits are summed over such a part of its period, and so come free that much late at most. */
-    private static final int STRETCHES_OF_A_LOG = 16;
+    /** A sliding log's permits are summed over such a part of its period. That is as far as a log looks for a charge to refund. */
+    private static final int STRETCHES_OF_A_LOG = 100;
 
     /** Returns the debt for a change to one limit of a claim that was decided in an outage. */
     static Debt of(Claim claim, int index, long permits) {
@@ -39,13 +39,37 @@ record Debt(List<Limit> limits, int index, long permits, long chargedAt, long ex
                 status.used());
     }
 
+    /** Returns the debts for an operation that was never sent. Blocks and resets make none. */
+    static List<Debt> of(Operation unsent, long now) {
+        List<Long> changes = unsent instanceof Operation.Adjust adjust
+                ? adjust.changes()
+                : unsent instanceof Operation.CatchUp catchUp ? catchUp.changes() : List.of();
+        List<Debt> debts = new ArrayList<>();
+        for (int i = 0; i < changes.size(); i++) {
+            Limit limit = unsent.limits().get(i);
+            long permits = changes.get(i);
+            long time = unsent instanceof Operation.CatchUp catchUp
+                    ? catchUp.chargedAtMicros()
+                    : permits > 0 ? now : ((Operation.Adjust) unsent).charge().time();
+            if (permits != 0 && !limit.countsPlaces()) {
+                long expiresAt = limit.expiryOf(limit.isBucket() ? now : time);
+                debts.add(new Debt(unsent.limits(), i, permits, time, expiresAt, 1, Math.max(0, permits)));
+            }
+        }
+        return debts;
+    }
+
     Limit limit() {
         return limits.get(index);
     }
 
     /** Returns whether one payment can settle both debts. */
     boolean goesWith(Debt other) {
-        return limit().counter().equals(other.limit().counter()) && stretch() == other.stretch();
+        return hasCounterOf(other) && stretch() == other.stretch();
+    }
+
+    boolean hasCounterOf(Debt other) {
+        return limit().counter().equals(other.limit().counter());
     }
 
     private long stretch() {
@@ -65,7 +89,13 @@ record Debt(List<Limit> limits, int index, long permits, long chargedAt, long ex
                 log ? Math.max(chargedAt, later.chargedAt) : Math.min(chargedAt, later.chargedAt),
                 Math.max(expiresAt, later.expiresAt),
                 later.nodes,
-                later.permits > 0 ? later.level : Math.max(0, level + later.permits * later.nodes));
+                later.permits > 0 ? Math.max(level, later.level) : Math.max(0, level + later.permits * later.nodes));
+    }
+
+    /** Returns the count that the last charge left, as if all of it had been used with that charge. */
+    Answer.Count asCount() {
+        boolean log = limit().kind() == Limit.Kind.SLIDING_LOG;
+        return new Answer.Count(limit(), level, 0, 0, log ? limit().period() : 0, 0, log ? chargedAt : level, false);
     }
 
     Operation.CatchUp payment(StateKey state, long now) {

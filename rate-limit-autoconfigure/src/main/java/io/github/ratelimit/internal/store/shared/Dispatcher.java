@@ -120,6 +120,11 @@ final class Dispatcher {
         return queues[shard].isBusy();
     }
 
+    /** Returns the operations that have not left this node. */
+    List<Operation> unsent() {
+        return Arrays.stream(queues).flatMap(queue -> queue.unsent().stream()).toList();
+    }
+
     long lastAnswerNanos(int shard) {
         return queueOf(shard).lastAnswerNanos();
     }

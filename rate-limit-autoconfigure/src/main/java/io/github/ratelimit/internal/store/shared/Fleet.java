@@ -13,6 +13,7 @@ import java.util.SortedSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -83,6 +84,9 @@ final class Fleet {
         if (++secondsWaited > Math.min(4, size / NODES_PER_SECOND)) {
             secondsWaited = 0;
             count();
+        } else {
+            // MySQL closes a connection of ours that is idle for three seconds.
+            dispatcher.probe(IntStream.of(0));
         }
     }
 

@@ -3,7 +3,11 @@ package io.github.ratelimit.internal.store.shared;
 import io.github.ratelimit.internal.counter.Exact;
 import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.policy.Micros;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What the server last said of one client under one allowance. In an outage, the client starts from here. */
@@ -17,8 +21,8 @@ final class KnownClient {
     /** By the store's clock, or zero. */
     final long blockedUntil;
 
-    /** Whether the counts hold all that this node has granted. Those that come in during an outage do not. */
-    final boolean complete;
+    /** If so, the counts hold all that this node has granted. Those that come in while it is catching up do not. */
+    final boolean heardWhileUp;
 
     /** How many calls this node has charged since the count was empty, or zero once another node has charged one too. */
     private final int soleRun;
@@ -26,20 +30,29 @@ final class KnownClient {
     /** Set once a fallback has taken these counts over. */
     volatile LocalFallback.@Nullable Start start;
 
-    private KnownClient(Answer latest, long blockedUntil, boolean complete, int soleRun) {
+    private KnownClient(Answer latest, long blockedUntil, boolean heardWhileUp, int soleRun) {
         this.latest = latest;
         this.blockedUntil = blockedUntil;
-        this.complete = complete;
+        this.heardWhileUp = heardWhileUp;
         this.soleRun = soleRun;
     }
 
     /** Returns a client as an earlier process of this node left it. */
     static KnownClient restored(List<Debt> debts, long stoppedAt) {
-        List<Answer.Count> counts = debts.stream()
-                .filter(debt -> debt.expiresAt() > stoppedAt)
-                .map(debt -> new Answer.Count(debt.limit(), debt.level(), 0, 0, 0, 0, false))
-                .toList();
+        Map<String, Debt> latest = new HashMap<>();
+        for (Debt debt : debts) {
+            if (debt.expiresAt() > stoppedAt) {
+                latest.merge(
+                        debt.limit().counter(), debt, BinaryOperator.maxBy(Comparator.comparingLong(Debt::chargedAt)));
+            }
+        }
+        List<Answer.Count> counts = latest.values().stream().map(Debt::asCount).toList();
         return new KnownClient(new Answer(0, stoppedAt, 0, 0, 0, false, 0, counts), 0, false, 0);
+    }
+
+    /** Returns what is left after a reset that spares the quotas. */
+    KnownClient withoutRates() {
+        return new KnownClient(latest.withOnly(limit -> !limit.isRate()), 0, false, 0);
     }
 
     /** Returns what is known after one more answer. */
@@ -82,14 +95,18 @@ final class KnownClient {
     private long stillHeld(Limit limit, long time) {
         for (Answer.Count count : latest.counts()) {
             if (count.limit().counter().equals(limit.counter())) {
-                return time < expiryOf(count) ? count.used() : 0;
+                long drained = limit.isBucket()
+                        ? Exact.quotient(
+                                Math.max(0, time - latest.time()), count.limit().count(), 0, limit.period())
+                        : 0;
+                return time < expiryOf(count) ? count.used() - drained : 0;
             }
         }
         return 0;
     }
 
     /** Calls in flight have no known end, and an hour covers nearly all. */
-    private long expiryOf(Answer.Count count) {
+    long expiryOf(Answer.Count count) {
         Limit limit = count.limit();
         if (limit.countsPlaces()) {
             return latest.time() + Micros.HOUR;

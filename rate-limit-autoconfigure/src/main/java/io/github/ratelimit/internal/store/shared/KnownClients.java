@@ -34,8 +34,8 @@ final class KnownClients {
     /** Called for each client's answers in their order. */
     void learn(Operation operation, Answer answer, boolean serverUp) {
         StateKey state = operation.state();
-        if (operation instanceof Operation.Reset) {
-            forget(state);
+        if (operation instanceof Operation.Reset reset) {
+            reset(state, reset.includeQuota());
             return;
         }
         KnownClient before = get(state);
@@ -52,18 +52,24 @@ final class KnownClients {
 
     /** Starts a client from the debts that an earlier process of this node left when it stopped. */
     void restore(StateKey state, List<Debt> debts, long stoppedAt) {
-        KnownClient client = KnownClient.restored(debts, stoppedAt);
-        forget(state);
-        roomOf(client).put(state, client);
+        replace(state, KnownClient.restored(debts, stoppedAt));
+    }
+
+    void reset(StateKey state, boolean includeQuota) {
+        KnownClient before = get(state);
+        replace(state, before == null || includeQuota ? null : before.withoutRates());
+    }
+
+    private void replace(StateKey state, @Nullable KnownClient client) {
+        pressing.invalidate(state);
+        others.invalidate(state);
+        if (client != null) {
+            roomOf(client).put(state, client);
+        }
     }
 
     private Cache<StateKey, KnownClient> roomOf(KnownClient client) {
         return client.isPressing() ? pressing : others;
-    }
-
-    void forget(StateKey state) {
-        pressing.invalidate(state);
-        others.invalidate(state);
     }
 
     /** Drops the clients whose counts have run out. Called from one thread. */

@@ -20,7 +20,7 @@ final class LocalFallback {
      * @param soleUse whether the client was using no other node
      * @param charges the charge that stands for each of the server's counts, by the name of its counter
      */
-    record Start(Object fallback, boolean soleUse, Map<String, Claim> charges) {}
+    record Start(Object fallbackIdentity, boolean soleUse, Map<String, Claim> charges) {}
 
     /** The time of a charge that this thread is copying from the server. */
     @SuppressWarnings("ThreadLocalUsage") // Set only for the length of one copy.
@@ -50,16 +50,18 @@ final class LocalFallback {
     /**
      * Takes over what the server last said of a client, once.
      *
-     * @param replace whether the server has been told of all that was counted here, so that its counts may be lower too
+     * @param replace whether to wipe what an earlier outage left here, as the server's counts hold it. Otherwise they are only raised
      */
     Start startFrom(KnownClient known, StateKey state, String name, Key key, boolean replace) {
         Start start = known.start;
-        return start != null && start.fallback().equals(identity) ? start : copy(known, state, name, key, replace);
+        return start != null && start.fallbackIdentity().equals(identity)
+                ? start
+                : copy(known, state, name, key, replace);
     }
 
     private synchronized Start copy(KnownClient known, StateKey state, String name, Key key, boolean replace) {
         Start start = known.start;
-        if (start != null && start.fallback().equals(identity)) {
+        if (start != null && start.fallbackIdentity().equals(identity)) {
             return start;
         }
         long now = clock.storeNow();
@@ -75,11 +77,11 @@ final class LocalFallback {
         for (Answer.Count count : known.latest.counts()) {
             Limit limit = count.limit();
             Allowance allowance = Allowance.of(name, List.of(limit));
-            long chargedAt = Math.min(now, chargedAt(count, known.latest.time()));
             if (limit.countsPlaces()) {
                 charges.put(limit.counter(), setPlaces(allowance, key, held));
-            } else if (count.used() > mayComeBack && (limit.isBucket() || limit.expiryOf(chargedAt) > now)) {
-                charges.put(limit.counter(), raise(allowance, key, count.used() - mayComeBack, chargedAt));
+            } else if (count.used() > mayComeBack && known.expiryOf(count) > now) {
+                List<PastCharge> past = PastCharge.rebuilding(count, count.used() - mayComeBack, known.latest.time());
+                charges.put(limit.counter(), rebuild(allowance, key, past, now));
             }
         }
         start = new Start(identity, known.usesThisNodeAlone(now), Map.copyOf(charges));
@@ -95,21 +97,15 @@ final class LocalFallback {
                 .sum();
     }
 
-    /** Returns when one charge of all that is used would have left the same wait for the next permit. */
-    private static long chargedAt(Answer.Count count, long time) {
-        Limit limit = count.limit();
-        if (limit.kind() == Limit.Kind.SLIDING_LOG && count.resetAfter() > 0) {
-            return time + count.resetAfter() - limit.period();
+    /** Raises a count to what the past charges come to, and returns the last charge. */
+    private Claim rebuild(Allowance allowance, Key key, List<PastCharge> charges, long now) {
+        PastCharge first = charges.get(0);
+        PastCharge last = charges.get(charges.size() - 1);
+        // A count cannot go back in time, so one that is left from an earlier outage takes only the last.
+        if (charges.size() > 1 && usedAt(first.time(), allowance, key) == 0) {
+            raise(allowance, key, first.level(), Math.min(now, first.time()));
         }
-        if (limit.isBucket() && count.resetAfter() > 0) {
-            long toDrain = Math.max(0, count.used() - limit.capacity() - limit.queue()) + 1;
-            return time
-                    + count.resetAfter()
-                    - (long) Math.min(
-                            Math.ceil((double) toDrain * limit.period() / limit.count()),
-                            (double) count.resetAfter() + limit.period());
-        }
-        return time;
+        return raise(allowance, key, last.level(), Math.min(now, last.time()));
     }
 
     private Claim setPlaces(Allowance allowance, Key key, long held) {
@@ -120,15 +116,23 @@ final class LocalFallback {
     }
 
     /** Charges what the count lacks of {@code used}, and returns that charge. */
-    private Claim raise(Allowance allowance, Key key, long used, long chargedAt) {
-        backdated.set(chargedAt);
+    private Claim raise(Allowance allowance, Key key, long used, long time) {
+        long lacking = Math.max(0, used - usedAt(time, allowance, key));
+        Mutation.Overrun rest = new Mutation.Overrun(new Claim(allowance, key, 0), limit -> lacking);
+        at(time, () -> store.apply(rest).join());
+        return rest.receipt();
+    }
+
+    private long usedAt(long time, Allowance allowance, Key key) {
+        Claim look = new Claim(allowance, key, 0);
+        at(time, () -> store.read(look).join());
+        return look.status(0).used();
+    }
+
+    private void at(long time, Runnable action) {
+        backdated.set(time);
         try {
-            Claim before = new Claim(allowance, key, 0);
-            store.read(before).join();
-            Mutation.Overrun rest = new Mutation.Overrun(
-                    before, limit -> Math.max(0, used - before.status(0).used()));
-            store.apply(rest).join();
-            return rest.receipt();
+            action.run();
         } finally {
             backdated.remove();
         }

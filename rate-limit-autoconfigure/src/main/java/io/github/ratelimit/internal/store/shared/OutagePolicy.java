@@ -48,18 +48,19 @@ final class OutagePolicy {
     CompletableFuture<Void> decide(List<Question> questions) {
         Map<Question, LocalCharge> counted = new LinkedHashMap<>();
         List<Question> uncounted = new ArrayList<>(0);
-        boolean reserving = questions.get(0).operation().reserves();
+        boolean denied = false;
         for (Question question : questions) {
             Allowance allowance = question.claim().allowance();
             meters.fallback(allowance.onStoreFailure());
-            LocalCharge local = localChargeFor(question);
+            LocalCharge local = localChargeIfCounted(question);
             if (local != null) {
                 counted.put(question, local);
             } else {
                 uncounted.add(question);
-                reserving &= allowance.onStoreFailure() == OnStoreFailure.ALLOW || allowance.isShadow();
+                denied |= allowance.onStoreFailure() != OnStoreFailure.ALLOW && !allowance.isShadow();
             }
         }
+        boolean reserving = questions.get(0).operation().reserves() && !denied;
         decideLocally(counted, reserving);
         boolean granted = reserving
                 && counted.keySet().stream()
@@ -75,7 +76,7 @@ final class OutagePolicy {
     }
 
     /** Returns the claim as this node counts it, or null if it is allowed or denied without a count. */
-    private @Nullable LocalCharge localChargeFor(Question question) {
+    private @Nullable LocalCharge localChargeIfCounted(Question question) {
         Claim claim = question.claim();
         OnStoreFailure action = claim.allowance().onStoreFailure();
         boolean plain = hasPlainAnswer(question.operation());
@@ -107,7 +108,7 @@ final class OutagePolicy {
         return client == null
                 ? null
                 : fallback.startFrom(
-                        client, state, claim.allowance().name(), claim.key(), client.complete && shares(claim));
+                        client, state, claim.allowance().name(), claim.key(), client.heardWhileUp && shares(claim));
     }
 
     private static boolean shares(Claim claim) {
@@ -231,22 +232,21 @@ final class OutagePolicy {
         }
     }
 
-    CompletableFuture<Void> block(Mutation.Block block) {
-        return fallbacks.get().store.apply(block);
+    /** Blocks the client here. Its counts come first, as taking them over later would wipe the block. */
+    CompletableFuture<Void> block(StateKey state, Mutation.Block block) {
+        LocalFallback fallback = fallbacks.get();
+        KnownClient client = known.get(state);
+        if (client != null) {
+            fallback.startFrom(client, state, block.name(), block.key(), false);
+        }
+        return fallback.store.apply(block);
     }
 
     /** Resets the client here even if the server has done so too: the next outage must not bring its counts back. */
     CompletableFuture<Void> reset(StateKey state, Mutation.Reset reset, boolean delivered) {
-        if (delivered && !fallbacks.exists()) {
-            return Store.DONE;
+        if (!delivered) {
+            known.reset(state, reset.includeQuota());
         }
-        LocalFallback fallback = fallbacks.get();
-        KnownClient client = known.get(state);
-        if (client != null) {
-            // A quota that the reset leaves alone must go on from where it was.
-            fallback.startFrom(client, state, reset.name(), reset.key(), false);
-            known.forget(state);
-        }
-        return fallback.store.apply(reset);
+        return fallbacks.exists() ? fallbacks.get().store.apply(reset) : Store.DONE;
     }
 }

@@ -24,6 +24,9 @@ import java.util.function.UnaryOperator;
 /** What clients used while the server was away, until it can be added there. */
 final class OwedUse {
 
+    private static final int CLIENT_BYTES = 190;
+    private static final int DEBT_BYTES = 64;
+
     /** Stands for one charge. It says how many resets this node had made by then. */
     record Entry(long resetsBefore) {}
 
@@ -31,7 +34,7 @@ final class OwedUse {
     private record Resets(long ofRates, long ofQuotas) {}
 
     private final ConcurrentMap<StateKey, List<Debt>> debts = new ConcurrentHashMap<>();
-    private final AtomicLong rateDebts = new AtomicLong();
+    private final AtomicLong rateBytes = new AtomicLong();
     private final AtomicLong resets = new AtomicLong();
 
     /** For the clients that were reset lately. */
@@ -43,14 +46,14 @@ final class OwedUse {
     private final String server;
     private final StoreClock clock;
     private final long maxKeys;
-    private final long maxRateDebts;
+    private final long maxRateBytes;
     private long sweptAt;
 
     OwedUse(String server, StoreClock clock, MemoryBudget budget) {
         this.clock = clock;
         this.server = server;
         this.maxKeys = budget.maxQuotaKeys();
-        this.maxRateDebts = budget.owedRates();
+        this.maxRateBytes = budget.owedRateBytes();
     }
 
     /**
@@ -74,27 +77,25 @@ final class OwedUse {
         return false;
     }
 
-    /** Notes a debt. One for a rate that finds no room is dropped, and so is forgiven when the outage ends. */
+    /** Notes a debt. Without room, one for a rate joins the client's last for that limit, or else is dropped and so forgiven. */
     void add(StateKey state, Debt added) {
         change(state, before -> {
-            List<Debt> after = new ArrayList<>(before.size() + 1);
-            Debt sum = null;
-            for (Debt debt : before) {
-                if (debt.expiresAt() <= added.chargedAt() && debt.limit().isRate()) {
-                    continue;
-                }
-                if (debt.goesWith(added)) {
-                    sum = debt.plus(added);
-                } else {
-                    after.add(debt);
-                }
+            List<Debt> after = new ArrayList<>(before);
+            after.removeIf(debt -> debt.limit().isRate() && debt.expiresAt() <= added.chargedAt());
+            boolean hasRoom = added.limit().isQuota() || rateBytes.get() < maxRateBytes;
+            int joined = after.size() - 1;
+            while (joined >= 0
+                    && !(hasRoom
+                            ? after.get(joined).goesWith(added)
+                            : after.get(joined).hasCounterOf(added))) {
+                joined--;
             }
-            if (sum == null && (added.limit().isQuota() || rateDebts.get() < maxRateDebts)) {
-                sum = added;
+            if (joined >= 0) {
+                after.set(joined, after.get(joined).plus(added));
+            } else if (hasRoom) {
+                after.add(added);
             }
-            if (sum != null && sum.permits() != 0) {
-                after.add(sum);
-            }
+            after.removeIf(debt -> debt.permits() == 0);
             return after;
         });
     }
@@ -105,24 +106,25 @@ final class OwedUse {
         debts.compute(state, (same, held) -> {
             before.addAll(requireNonNullElse(held, List.of()));
             List<Debt> after = change.apply(before);
-            rateDebts.addAndGet(ratesAmong(after) - ratesAmong(before));
+            rateBytes.addAndGet(bytesForRates(after) - bytesForRates(before));
             return after.isEmpty() ? null : List.copyOf(after);
         });
         return before;
     }
 
-    private static long ratesAmong(List<Debt> debts) {
-        return debts.stream().filter(debt -> debt.limit().isRate()).count();
+    private static long bytesForRates(List<Debt> debts) {
+        long rates = debts.stream().filter(debt -> debt.limit().isRate()).count();
+        return rates == 0 ? 0 : CLIENT_BYTES + rates * DEBT_BYTES;
     }
 
-    private List<Debt> keepOnly(StateKey state, Predicate<Debt> kept) {
-        return change(state, before -> before.stream().filter(kept).toList());
+    private void keepOnly(StateKey state, Predicate<Debt> kept) {
+        change(state, before -> before.stream().filter(kept).toList());
     }
 
     /** Drops the debts that have expired. Called from one thread. */
     void sweep() {
         long now = clock.storeNow();
-        if (Math.abs(now - sweptAt) >= (rateDebts.get() < maxRateDebts ? Micros.MINUTE : Micros.SECOND)) {
+        if (Math.abs(now - sweptAt) >= (rateBytes.get() < maxRateBytes ? Micros.MINUTE : Micros.SECOND)) {
             sweptAt = now;
             debts.keySet().forEach(state -> keepOnly(state, debt -> debt.expiresAt() > now));
         }
@@ -158,7 +160,7 @@ final class OwedUse {
                 .filter(each -> shards.test(each.shard()))
                 .limit(clients)
                 .toList()) {
-            for (Debt debt : keepOnly(state, any -> false)) {
+            for (Debt debt : change(state, all -> List.of())) {
                 if (debt.expiresAt() > now) {
                     payments.add(debt.payment(state, now));
                 }

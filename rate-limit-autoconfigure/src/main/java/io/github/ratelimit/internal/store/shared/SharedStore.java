@@ -10,7 +10,6 @@ import io.github.ratelimit.internal.store.Mutation;
 import io.github.ratelimit.internal.store.OverrideStore;
 import io.github.ratelimit.internal.store.Store;
 import io.github.ratelimit.internal.support.Meters;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -21,7 +20,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** A store that a fleet shares. Its futures complete within the timeout and never fail, whatever the server does. */
+/** A store that a fleet shares. Its futures never fail, and a silent server holds them up only for the timeout. */
 public final class SharedStore implements Store {
 
     static final System.Logger LOG = System.getLogger(SharedStore.class.getName());
@@ -34,6 +33,7 @@ public final class SharedStore implements Store {
     private final OwedUse owed;
     private final Fallbacks fallbacks;
     private final Fleet fleet;
+    private final Handover handover;
     private final OutagePolicy outage;
     private final Dispatcher dispatcher;
     private final Decisions decisions;
@@ -43,8 +43,6 @@ public final class SharedStore implements Store {
 
     /** Bounds the blocks and resets that wait for the server: a flood can earn bans throughout an outage. */
     private final int mostDeferred;
-
-    private volatile @Nullable OwedFiles owedFiles;
 
     /**
      * Connects to the server, or starts in an outage if that fails.
@@ -63,6 +61,7 @@ public final class SharedStore implements Store {
         this.fallbacks = new Fallbacks(clock, places, budget);
         this.dispatcher = new Dispatcher(remote, clock, places, recent, known, meters, timeout);
         this.fleet = new Fleet(remote, dispatcher, places);
+        this.handover = new Handover(clock, owed, known, fleet);
         this.outage = new OutagePolicy(clock, known, places, owed, fallbacks, fleet::size, meters);
         this.decisions = new Decisions(remote, dispatcher, recent, outage, meters);
         this.supervisor = new Supervisor(remote, clock, dispatcher, owed, places, timeout, () -> fleet.size() > 1);
@@ -73,15 +72,7 @@ public final class SharedStore implements Store {
 
     /** Takes over what earlier processes still owed the server, and will leave its own debts beside that file when it is closed. */
     public void keepDebtsBeside(Path quotaFile) {
-        OwedFiles files = new OwedFiles(quotaFile, fleet.identity());
-        owedFiles = files;
-        for (OwedFiles.Content left : files.take()) {
-            fleet.assume(left.nodes());
-            left.debts().forEach((state, debts) -> {
-                debts.forEach(debt -> owed.add(state, debt));
-                known.restore(state, debts, left.stoppedAt());
-            });
-        }
+        handover.takeOver(quotaFile);
     }
 
     @Override
@@ -113,8 +104,8 @@ public final class SharedStore implements Store {
         StateKey state = stateOf(charged);
         if (charged.status(0) instanceof OfflineStatus offline) {
             outage.refund(state, offline, refund);
-            if (dispatcher.isUp(state.shard())
-                    && charged.allowance().limits().stream().anyMatch(Limit::countsPlaces)) {
+            if (charged.allowance().limits().stream().anyMatch(Limit::countsPlaces)) {
+                // The server may have heard of the place already, with a debt. Without a link this is dropped.
                 recent.stopReusing(state);
                 dispatcher.post(HeldPlaces.renewal(state));
             }
@@ -181,7 +172,7 @@ public final class SharedStore implements Store {
     private CompletableFuture<Void> block(Mutation.Block block) {
         StateKey state = remote.stateOf(block.name(), block.key());
         return deliver(new Operation.Block(state, clock.nodeNow() + block.durationMicros()))
-                .thenCompose(delivered -> delivered ? DONE : outage.block(block));
+                .thenCompose(delivered -> delivered ? DONE : outage.block(state, block));
     }
 
     private CompletableFuture<Void> reset(Mutation.Reset reset) {
@@ -193,7 +184,14 @@ public final class SharedStore implements Store {
 
     /** Completes with whether the server has carried the operation out by then. Otherwise it does so after the outage. */
     private CompletableFuture<Boolean> deliver(Operation operation) {
-        if (!dispatcher.isUp(operation.state().shard()) && deferred.incrementAndGet() > mostDeferred) {
+        long waiting = dispatcher.isUp(operation.state().shard()) ? 0 : deferred.incrementAndGet();
+        if (waiting == mostDeferred + 1L) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    mostDeferred + " blocks and resets are waiting for " + remote.name()
+                            + ". Further ones hold only on this node, and only during this outage.");
+        }
+        if (waiting > mostDeferred) {
             return completedFuture(false);
         }
         return send(Call.of(operation)).thenApply(answers -> !answers.isEmpty());
@@ -272,24 +270,6 @@ public final class SharedStore implements Store {
         }
         fleet.leave();
         supervisor.close();
-        if (owed.size() > 0) {
-            leaveDebts();
-        }
-    }
-
-    private void leaveDebts() {
-        OwedFiles files = owedFiles;
-        String reason = "Set rate-limit.local.quota-file to keep it.";
-        try {
-            if (files != null) {
-                files.save(new OwedFiles.Content(fleet.size(), clock.storeNow(), owed.all()));
-                return;
-            }
-        } catch (IOException e) {
-            reason = "It cannot be written beside the quota file: " + e;
-        }
-        LOG.log(
-                System.Logger.Level.WARNING,
-                "Stopping during an outage: what " + owed.size() + " clients used in it is lost. " + reason);
+        handover.leave(dispatcher.unsent());
     }
 }

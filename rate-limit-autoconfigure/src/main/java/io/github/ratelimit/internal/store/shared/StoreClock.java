@@ -29,9 +29,11 @@ public final class StoreClock {
         return serverRules;
     }
 
-    /** Learns the server's time from a reply that has just been made. */
-    public void observe(long serverTime, long receivedAt) {
-        offset = serverTime - receivedAt;
+    /** Learns the server's time from a reply, unless that is a late repeat, which tells the time at which it was first made. */
+    public void observe(long serverTime, long sentAt, long receivedAt) {
+        if (serverRules && receivedAt - sentAt <= Micros.SECOND) {
+            offset = serverTime - receivedAt;
+        }
     }
 
     /** Goes by the node's clock from now on, as the server will not tell its time. */

@@ -239,6 +239,9 @@ final class Supervisor implements AutoCloseable {
 
     /** Adds what was used without the server, in portions, so that no decision queues behind all of it. */
     private void pay(IntPredicate shards) {
+        if (owed.size() == 0 || availability.shards().noneMatch(shards)) {
+            return;
+        }
         for (long left = owed.size(); left > 0; left -= PAID_AT_ONCE) {
             long owing = owed.size();
             List<CompletableFuture<List<Answer>>> payments = owed.take(PAID_AT_ONCE, shards).stream()

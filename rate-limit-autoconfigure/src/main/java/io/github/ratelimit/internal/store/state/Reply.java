@@ -37,7 +37,10 @@ public final class Reply {
         /** Adds the next of an operation's counts. */
         void add(Answer.Count count) {
             out.put(count.used()).put(count.delay()).put(count.queueDelay());
-            out.put(count.resetAfter()).put(count.refundToken()).put(count.unannounced());
+            out.put(count.resetAfter())
+                    .put(count.refundToken())
+                    .put(count.newest())
+                    .put(count.unannounced());
         }
 
         void endOperation(long blockedFor, boolean taken, long resetStamp) {
@@ -74,7 +77,7 @@ public final class Reply {
                 List<Answer.Count> counts = new ArrayList<>(operation.limits().size());
                 for (Limit limit : operation.limits()) {
                     counts.add(new Answer.Count(
-                            limit, in.next(), in.next(), in.next(), in.next(), in.next(), in.nextFlag()));
+                            limit, in.next(), in.next(), in.next(), in.next(), in.next(), in.next(), in.nextFlag()));
                 }
                 long cost = operation instanceof Operation.Decide decide ? decide.cost() : 0;
                 answers.add(new Answer(

@@ -39,6 +39,13 @@ final class ReportedStatus extends CounterStatus {
     Answer.Count report(long now) {
         finish(now);
         return new Answer.Count(
-                limit(), used, verdict.delayMicros(), queueDelayMicros, resetAfterMicros, refundToken, unannounced);
+                limit(),
+                used,
+                verdict.delayMicros(),
+                queueDelayMicros,
+                resetAfterMicros,
+                refundToken,
+                counter.newest(),
+                unannounced);
     }
 }

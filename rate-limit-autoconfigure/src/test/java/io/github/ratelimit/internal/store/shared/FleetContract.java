@@ -38,6 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a fleet does through an outage under {@code on-store-failure: share}, on any server. */
 public abstract class FleetContract {
@@ -222,6 +223,97 @@ public abstract class FleetContract {
     }
 
     @Test
+    void aSpreadClientDoesNotPassForOneNodesBecauseItsBucketDrains() {
+        List<Limit> bucket = List.of(limit(Algorithm.TOKEN_BUCKET, "60/minute"));
+        start(3);
+        for (int call = 0; call < 30; call++) {
+            sendTo(call % 3, bucket, 1);
+            clock.advanceMicros(830_000);
+        }
+        beginOutage();
+        assertThat(sendTo(0, bucket, 100)).isLessThanOrEqualTo(20);
+    }
+
+    @Test
+    void anOutageFreesNoPermitOfALogEarly() {
+        start(1);
+        spread(HOURLY, 1);
+        clock.advanceSeconds(59 * 60);
+        spread(HOURLY, 99);
+        beginOutage();
+        clock.advanceSeconds(60);
+        assertThat(spread(HOURLY, 100)).isEqualTo(1);
+        clock.advanceSeconds(59 * 60);
+        assertThat(spread(HOURLY, 200)).isEqualTo(99);
+    }
+
+    @Test
+    void aSlidingWindowGoesOnFreeingPermitsInAnOutage() {
+        List<Limit> window = List.of(limit(Algorithm.SLIDING_WINDOW, "100/minute"));
+        start(1);
+        spread(window, 100);
+        clock.advanceSeconds(66);
+        assertThat(spread(window, 4)).isEqualTo(4);
+        beginOutage();
+        clock.advanceSeconds(24);
+        assertThat(spread(window, 100)).isEqualTo(46);
+    }
+
+    @Test
+    void aBlockInAnOutageHoldsForAClientThatTheServerKnew() {
+        start(1);
+        spread(HOURLY, 1);
+        beginOutage();
+        fleet.get(0).block("p", KEY, Micros.HOUR);
+        assertThat(spread(HOURLY, 1)).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aResetOfRatesLeavesTheQuotaSpentInAnOutage(boolean resetFirst) {
+        List<Limit> both = List.of(HOURLY.get(0), quota(110, Quota.Unit.MONTH));
+        start(1);
+        spread(both, 100);
+        if (resetFirst) {
+            fleet.get(0).reset("p", KEY, false);
+            beginOutage();
+        } else {
+            beginOutage();
+            fleet.get(0).reset("p", KEY, false);
+        }
+        assertThat(spread(both, 100)).isEqualTo(10);
+    }
+
+    @Test
+    void aCallThatOutlastsTheOutageIsStillRefunded() {
+        start(1);
+        beginOutage();
+        Receipt first = on(0, HOURLY).reserve(KEY, 1, 0);
+        clock.advanceSeconds(100);
+        spread(HOURLY, 1);
+        endOutage();
+        on(0, HOURLY).adjust(first, limit -> -1);
+        Eventually.holds(() -> assertThat(used(HOURLY)).isEqualTo(1));
+    }
+
+    @Test
+    void aPlaceThatIsFreedWhileTheNodesCatchUpIsFreeAfterwards() {
+        List<Limit> limits = List.of(HOURLY.get(0), Limit.ofConcurrency("p", 1));
+        start(2);
+        beginOutage();
+        Receipt call = on(0, limits).reserve(KEY, 1, 0);
+        mendServer();
+        TestStore witness = startNode(clock, new StoreOptions(namespace, null, Duration.ofSeconds(30), false));
+        fleet.add(witness);
+        Eventually.holds(
+                () -> assertThat(on(2, limits).peek(KEY, 0, 0).status(1).used()).isEqualTo(1));
+        on(0, limits).adjust(call, limit -> limit.countsPlaces() ? -1 : 0);
+        awaitUp();
+        Eventually.holds(
+                () -> assertThat(on(2, limits).peek(KEY, 0, 0).status(1).used()).isZero());
+    }
+
+    @Test
     void aFewCallsToOneNodeProveNothing() {
         start(2);
         sendTo(0, HOURLY, 2);
@@ -380,6 +472,18 @@ public abstract class FleetContract {
         Receipt usage = on(1, both).peek(KEY, 0, 0);
         assertThat(List.of(usage.status(0).used(), usage.status(1).used())).containsOnly(200L);
         assertThat(directory).isEmptyDirectory();
+    }
+
+    @Test
+    void aSettledCostThatIsStillQueuedOutlastsARestart() {
+        start(1);
+        restartWithQuotaFile(0);
+        Receipt estimate = on(0, MONTHLY).reserve(KEY, 10, 0);
+        beginOutage();
+        on(0, MONTHLY).adjust(estimate, limit -> 25);
+        restartWithQuotaFile(0);
+        endOutage();
+        assertThat(used(MONTHLY)).isEqualTo(35);
     }
 
     @Test
