@@ -1,17 +1,16 @@
 package io.github.ratelimit.sample;
 
-import java.net.Socket;
-import java.net.InetAddress;
-import java.nio.charset.StandardCharsets;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -143,28 +142,32 @@ class MonitoringTest {
         assertThat(checkouts.stream().map(CompletableFuture::join)).contains(503);
 
         // Most of those were refused from memory, and the alert for a slow store needs enough calls.
-IntStream.range(100, 160).forEach(client -> send("GET", "/api/hello", client).join());
-eventually(() -> {
-pauseRedis(redisPort);
-    
-    assertThat(prometheus.values("rate(ratelimit_redis_calls_seconds_sum[5m]) / rate(ratelimit_redis_calls_seconds_count[5m]) > 0.06 and increase(ratelimit_redis_calls_seconds_count[5m]) > 55")).isNotEmpty();
-});
+        IntStream.range(100, 160)
+                .forEach(client -> send("GET", "/api/hello", client).join());
+        eventually(() -> {
+            pauseRedis(redisPort);
 
-redis.destroyForcibly().onExit().join();
+            assertThat(
+                            prometheus.values(
+                                    "rate(ratelimit_redis_calls_seconds_sum[5m]) / rate(ratelimit_redis_calls_seconds_count[5m]) > 0.06 and increase(ratelimit_redis_calls_seconds_count[5m]) > 55"))
+                    .isNotEmpty();
+        });
+
+        redis.destroyForcibly().onExit().join();
         eventually(() -> assertThat(prometheus.values("ratelimit_redis_up")).containsExactly(0.0));
         IntStream.range(2, 60)
                 .forEach(client -> send("GET", "/api/hello", client).join());
     }
 
     /** Returns once Redis has answered again, after less than the bookshop's timeout. */
-private static void pauseRedis(int redisPort) throws IOException {
-    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), redisPort)) {
-        socket.getOutputStream().write("CLIENT PAUSE 3000\r\nQUIT\r\n".getBytes(StandardCharsets.US_ASCII));
-        socket.getInputStream().readAllBytes();
+    private static void pauseRedis(int redisPort) throws IOException {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), redisPort)) {
+            socket.getOutputStream().write("CLIENT PAUSE 3000\r\nQUIT\r\n".getBytes(StandardCharsets.US_ASCII));
+            socket.getInputStream().readAllBytes();
+        }
     }
-}
 
-private static void checkRules(Prometheus prometheus) throws IOException {
+    private static void checkRules(Prometheus prometheus) throws IOException {
         String unitTests = Files.readString(MONITORING.resolve("alerts-test.yml"));
         String manual = Files.readString(MANUAL);
         eventually(() -> assertThat(prometheus.rules())

@@ -55,7 +55,10 @@ final class Bans {
     private static @Nullable Limit exceededLimit(Reservation refused) {
         for (int i = refused.size() - 1; i >= 0; i--) {
             LimitStatus status = refused.status(i);
-            if (status.verdict().refuses() && !status.isApproximate() && !refused.isRefusedByCallsInFlight(status)) {
+            if (status.verdict().refuses()
+                    && !status.isApproximate()
+                    && !status.isProvisional()
+                    && !refused.isRefusedByCallsInFlight(status)) {
                 return status.limit();
             }
         }

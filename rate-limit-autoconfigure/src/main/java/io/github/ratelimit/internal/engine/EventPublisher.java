@@ -60,7 +60,10 @@ final class EventPublisher {
             LOG.log(
                     System.Logger.Level.INFO,
                     "Policy '" + policy.name() + "' " + action + " " + reservation.key() + ": " + limit.description()
-                            + " reached." + others);
+                            + (reservation.isProvisional()
+                                    ? " is shared out in an outage, and this node's part is used up."
+                                    : " reached.")
+                            + others);
         }
     }
 }

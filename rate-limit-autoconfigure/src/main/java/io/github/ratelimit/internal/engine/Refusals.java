@@ -121,6 +121,10 @@ final class Refusals {
                 return "There is no room to count a new client's quota.";
             }
         }
+        if (cause.isProvisional()) {
+            return violated.limit().description()
+                    + " cannot be checked in full right now, and this server's part of it is used up.";
+        }
         return violated.limit().description()
                 + (violated.resetIn() == Micros.NEVER ? " leaves no room for this request." : cause.reachedText());
     }

@@ -26,6 +26,9 @@ public class Reservation extends Claim implements Decision {
     /** What a caller is told to wait where calls in flight may soon give their permits back. */
     private static final long SHORT_HINT_MICROS = Micros.SECOND;
 
+    /** What a caller is told to wait at most where an outage has refused it. Its limit may have room once the store is back. */
+    private static final long OUTAGE_HINT_MICROS = 10 * Micros.SECOND;
+
     final ResolvedClient client;
 
     /** Made when the reservation is first settled or ended. Most never are. */
@@ -106,12 +109,27 @@ public class Reservation extends Claim implements Decision {
 
     final long retryHintMicros(LimitStatus status) {
         long retry = status.verdict().retryAfterMicros();
-        return isRefusedByCallsInFlight(status) ? Math.min(retry, SHORT_HINT_MICROS) : retry;
+        if (isRefusedByCallsInFlight(status)) {
+            return Math.min(retry, SHORT_HINT_MICROS);
+        }
+        return status.isProvisional() ? Math.min(retry, OUTAGE_HINT_MICROS) : retry;
     }
 
     /** Returns how long until a refused call could go ahead without a booking. */
     final long untilFreeMicros() {
-        return Math.max(retryHintMicros(), delayMicros());
+        return isProvisional() ? retryHintMicros() : Math.max(retryHintMicros(), delayMicros());
+    }
+
+    /** Returns whether an outage of the store is all that refuses the call. */
+    final boolean isProvisional() {
+        boolean any = false;
+        for (int i = 0; i < size(); i++) {
+            if (status(i).verdict().refuses() && !status(i).isProvisional()) {
+                return false;
+            }
+            any |= status(i).isProvisional();
+        }
+        return any;
     }
 
     /** Returns whether a limit would allow the call if the calls in flight ended, and gave back what they may. */

@@ -56,7 +56,7 @@ public final class JdbcRemote implements Remote {
         this.dataSource = dataSource;
         this.ids = new RowIds(options.namespace(), options.secret());
         this.timeouts = Timeouts.of(options.timeout());
-        this.setup = new TableSetup(initialization, timeouts);
+        this.setup = new TableSetup(initialization, timeouts, options.namespace());
         this.transactions = new Transactions(ids, options.serverTime(), new LogThrottle(clock));
         this.sweepFailures = new LogThrottle(clock);
     }

@@ -4,16 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.ratelimit.internal.config.ConfigurationMistake;
 import io.github.ratelimit.internal.config.RateLimitProperties.SchemaInitialization;
+import io.github.ratelimit.internal.store.shared.SharedStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Locale;
 import org.springframework.core.io.ClassPathResource;
 
 /** Checks that a connection can use the table, and first creates the table if it is missing and the settings allow that. */
 final class TableSetup {
+
+    private static final System.Logger LOG = System.getLogger(SharedStore.class.getName());
 
     /** These change no row, and need the same rights as the statements that do. */
     private static final List<String> PROBES = List.of(
@@ -22,10 +28,16 @@ final class TableSetup {
             "UPDATE rate_limit_state SET state = state, expires_at = expires_at WHERE 1 = 0",
             "DELETE FROM rate_limit_state WHERE 1 = 0");
 
+    private static final String GRANT =
+            "GRANT SELECT, INSERT, UPDATE, DELETE ON " + StateTable.NAME + " TO <the application's user>";
+
     private final SchemaInitialization initialization;
     private final Timeouts timeouts;
+    private final String namespace;
+    private volatile boolean preparedOnce;
 
-    TableSetup(SchemaInitialization initialization, Timeouts timeouts) {
+    TableSetup(SchemaInitialization initialization, Timeouts timeouts, String namespace) {
+        this.namespace = namespace;
         this.timeouts = timeouts;
         this.initialization = initialization;
     }
@@ -40,6 +52,44 @@ final class TableSetup {
         } catch (SQLException e) {
             throw explain(e, database);
         }
+        if (!preparedOnce) {
+            requirePrimaryKey(connection, database);
+            announce(connection);
+            preparedOnce = true;
+        }
+    }
+
+    /** Without it, two nodes could each insert a row for one client. */
+    private static void requirePrimaryKey(Connection connection, Database database) throws SQLException {
+        DatabaseMetaData about = connection.getMetaData();
+        String table = about.storesUpperCaseIdentifiers() ? StateTable.NAME.toUpperCase(Locale.ROOT) : StateTable.NAME;
+        try (ResultSet key = about.getPrimaryKeys(connection.getCatalog(), null, table)) {
+            if (!key.next()) {
+                throw new ConfigurationMistake(
+                        "rate-limit.store is jdbc, but the table " + StateTable.NAME + " has no primary key.",
+                        "Drop the table, and create it with " + scriptIn(database) + ".");
+            }
+        }
+    }
+
+    /** Spring Boot falls back to H2 in memory if the URL is misspelled, and each instance would then count alone. */
+    private void announce(Connection connection) throws SQLException {
+        boolean inMemory = isInMemory(connection);
+        LOG.log(
+                inMemory ? System.Logger.Level.WARNING : System.Logger.Level.INFO,
+                "Rate limits are kept in " + connection.getMetaData().getDatabaseProductName() + ", in the database '"
+                        + connection.getCatalog() + "', under the namespace '" + namespace + "'."
+                        + (inMemory
+                                ? " It is in memory, so other instances do not share the counts. To share them, set spring.datasource.url."
+                                : ""));
+    }
+
+    private static boolean isInMemory(Connection connection) throws SQLException {
+        return String.valueOf(connection.getMetaData().getURL()).contains(":h2:mem");
+    }
+
+    private static String scriptIn(Database database) {
+        return "the script " + database.script() + " from the rate-limit-autoconfigure jar";
     }
 
     private void probeOrCreate(Connection connection, Database database) throws SQLException {
@@ -72,8 +122,7 @@ final class TableSetup {
     /** As in Spring Boot, an embedded database is one in memory. */
     private boolean mayCreate(Connection connection) throws SQLException {
         return initialization == SchemaInitialization.ALWAYS
-                || (initialization == SchemaInitialization.EMBEDDED
-                        && String.valueOf(connection.getMetaData().getURL()).contains(":h2:mem"));
+                || (initialization == SchemaInitialization.EMBEDDED && isInMemory(connection));
     }
 
     private void create(Connection connection, Database database) throws SQLException {
@@ -84,6 +133,12 @@ final class TableSetup {
             try {
                 probe(connection);
             } catch (SQLException e) {
+                if (SqlErrors.isMissingTable(e) && SqlErrors.isMissingGrant(notCreated)) {
+                    throw new ConfigurationMistake(
+                            "rate-limit.store is jdbc, but the database user may not create the table "
+                                    + StateTable.NAME + ". The database said: " + SqlErrors.describe(notCreated),
+                            "Run " + scriptIn(database) + " as a user who may. Then run: " + GRANT);
+                }
                 throw SqlErrors.isMissingTable(e) ? notCreated : e;
             }
         }
@@ -102,7 +157,7 @@ final class TableSetup {
     /** Throws the mistake that an error shows, or returns the error. */
     private static SQLException explain(SQLException e, Database database) {
         String said = "The database said: " + SqlErrors.describe(e);
-        String script = "the script " + database.script() + " from the rate-limit-autoconfigure jar";
+        String script = scriptIn(database);
         if (SqlErrors.isMissingTable(e)) {
             throw new ConfigurationMistake(
                     "rate-limit.store is jdbc, but the database has no table " + StateTable.NAME + ".",
@@ -116,9 +171,7 @@ final class TableSetup {
             throw new ConfigurationMistake(
                     "rate-limit.store is jdbc, but the database user lacks a right to the table " + StateTable.NAME
                             + ". " + said,
-                    "If the table is missing, run " + script
-                            + " as a user who may create it. Then run: GRANT SELECT, INSERT," + " UPDATE, DELETE ON "
-                            + StateTable.NAME + " TO <the application's user>");
+                    "Run: " + GRANT + ". If the table does not exist yet, first run " + script + ".");
         }
         if (SqlErrors.isBadStatement(e)) {
             throw new ConfigurationMistake(

@@ -38,6 +38,11 @@ public abstract class LimitStatus {
         return refundToken;
     }
 
+    /** Returns whether a refusal is owed to an outage of the store, and may end with it. */
+    public boolean isProvisional() {
+        return false;
+    }
+
     /** Returns whether the count may hold other keys' permits, because the store had no room for this key. */
     public boolean isApproximate() {
         return false;

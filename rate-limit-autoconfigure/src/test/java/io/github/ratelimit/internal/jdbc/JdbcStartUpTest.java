@@ -22,6 +22,7 @@ import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,6 +32,8 @@ import org.mockito.Mockito;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.flyway.autoconfigure.FlywayAutoConfiguration;
 import org.springframework.boot.liquibase.autoconfigure.LiquibaseAutoConfiguration;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
@@ -85,6 +88,21 @@ class JdbcStartUpTest {
         String never = vendor == Vendor.H2 ? "rate-limit.jdbc.initialize-schema: never" : "";
         assertThat(mistake(() -> start(vendor.emptyDatabase().yaml() + never)))
                 .contains("has no table rate_limit_state", scriptOf(vendor), "initialize-schema to always");
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aDatabaseInMemoryIsNamedInAWarning(CapturedOutput output) {
+        start(ON_H2).close();
+        assertThat(output).contains("Rate limits are kept in H2", "namespace 'shop'", "other instances do not share");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"POSTGRESQL", "MARIADB", "H2"})
+    void aTableWithoutAPrimaryKeyStopsStartUp(Vendor vendor) {
+        TestDatabase database = vendor.emptyDatabase();
+        database.sql.execute("CREATE TABLE rate_limit_state (id VARCHAR(255), state TEXT, expires_at BIGINT)");
+        assertThat(mistake(() -> start(database.yaml()))).contains("no primary key", scriptOf(vendor));
     }
 
     @ParameterizedTest

@@ -72,6 +72,33 @@ class RedisAppTest {
     }
 
     @Test
+    void aCallerThatOnlyTheOutageRefusesIsToldToComeBackSoonAndEarnsNoBan(CapturedOutput output) {
+        String policies = """
+        fresh: { paths: /open/fresh, quota: 10/month, ban: { after: 2/hour, duration: 1d } }
+        spent: { paths: /open/spent, quota: 1/month }
+        """;
+        try (TestApp other = start(policies);
+                TestApp app = start(policies)) {
+            assertThat(app.statuses(2, "/open/spent")).containsExactly(200, 429);
+            redis.tell(jedis -> jedis.configSet("maxmemory", "1"));
+
+            assertThat(app.statuses(9, "/open/fresh")).containsExactly(200, 200, 200, 200, 200, 429, 429, 429, 429);
+            Reply refused = app.get("/open/fresh");
+            assertThat(refused.header("Retry-After")).isEqualTo("10");
+            assertThat(refused.body()).contains("this server's part of it is used up");
+            assertThat(app.get("/open/spent").header("Retry-After"))
+                    .isEqualTo("" + Duration.ofDays(31).toSeconds());
+            assertThat(other.get("/open/fresh").status()).isEqualTo(200);
+            other.close();
+            assertThat(output).contains("the counts of 1 clients and 0 blocks are lost");
+
+            redis.tell(jedis -> jedis.configSet("maxmemory", "0"));
+            Nodes.awaitUp(new TestStore(app.bean(Store.class)));
+            assertThat(app.get("/open/fresh").status()).isEqualTo(200);
+        }
+    }
+
+    @Test
     void eachPolicyFollowsItsSettingInAnOutageAndHealthStaysUp() {
         try (TestApp app = start("""
                 local: { paths: /open/local, limit: 2/hour }

@@ -177,7 +177,8 @@ final class Availability {
         while (root.getCause() != null) {
             root = root.getCause();
         }
-        return requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
+        return requireNonNullElse(root.getMessage(), root.getClass().getSimpleName())
+                .replaceFirst("\\.$", "");
     }
 
     /** Takes all shards down for good, without calling that an outage. */

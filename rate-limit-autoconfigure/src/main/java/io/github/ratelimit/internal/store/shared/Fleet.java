@@ -1,10 +1,7 @@
 package io.github.ratelimit.internal.store.shared;
 
 import io.github.ratelimit.internal.policy.Key;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +23,8 @@ final class Fleet {
     /** What a node assumes until the server has answered it once. */
     private static final int ASSUMED_SIZE = 3;
 
-    /** After an outage the others' places may have expired. So a lower number stands only once it has been counted so often. */
-    private static final int COUNTS_REMEMBERED = 10;
+    /** After an outage the others' places may have expired. So a lower number is not believed for so many counts. */
+    private static final int COUNTS_DOUBTED = 10;
 
     /** A live change reaches all nodes within fewer counts than this. */
     private static final int COUNTS_BEFORE_A_WARNING = 4;
@@ -41,10 +38,12 @@ final class Fleet {
     private final String secretDigest;
     private final Map<String, String> countersByPolicy = new ConcurrentSkipListMap<>();
 
-    // This object's lock guards the next three.
-    private final Deque<Integer> lastCounts = new ArrayDeque<>();
+    // This object's lock guards the next four.
+
     private final Map<String, Integer> timesSeenByWarning = new HashMap<>();
     private Set<StateKey> joined = Set.of();
+    private boolean everCounted;
+    private int countsInDoubt;
 
     private volatile int size = ASSUMED_SIZE;
     private volatile boolean othersDiffer;
@@ -64,7 +63,7 @@ final class Fleet {
 
     /** Takes the size that an earlier process of this node knew, unless the server has told it since. */
     synchronized void assume(int nodes) {
-        if (lastCounts.isEmpty()) {
+        if (!everCounted) {
             size = nodes;
         }
     }
@@ -81,7 +80,9 @@ final class Fleet {
     /** Called about once a second, from one thread. */
     @SuppressWarnings("FutureReturnValueIgnored") // The count goes on in the background.
     void maintain() {
-        if (++secondsWaited > Math.min(4, size / NODES_PER_SECOND)) {
+        if (!dispatcher.isUp(0)) {
+            doubt();
+        } else if (++secondsWaited > Math.min(4, size / NODES_PER_SECOND)) {
             secondsWaited = 0;
             count();
         } else {
@@ -154,11 +155,13 @@ final class Fleet {
     }
 
     private synchronized void learn(int counted) {
-        lastCounts.add(counted);
-        if (lastCounts.size() > COUNTS_REMEMBERED) {
-            lastCounts.remove();
-        }
-        size = Math.max(1, Collections.max(lastCounts));
+        size = Math.max(counted, countsInDoubt > 0 ? size : 1);
+        countsInDoubt = Math.max(0, countsInDoubt - 1);
+        everCounted = true;
+    }
+
+    private synchronized void doubt() {
+        countsInDoubt = COUNTS_DOUBTED;
     }
 
     /** Gives up this node's places, so that the others need not wait for them to expire. */

@@ -2,19 +2,30 @@ package io.github.ratelimit.internal.store.shared;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Passes what a node still owes the server from a process that stops to the next one. */
 final class Handover {
+    /** The JDK switches its own logging off as the process ends, before the store is closed. */
+    private static final Log LOG = LogFactory.getLog(SharedStore.class);
+
     private final StoreClock clock;
+    private final Dispatcher dispatcher;
     private final OwedUse owed;
     private final KnownClients known;
     private final Fleet fleet;
     private volatile @Nullable OwedFiles files;
 
-    Handover(StoreClock clock, OwedUse owed, KnownClients known, Fleet fleet) {
+    Handover(StoreClock clock, Dispatcher dispatcher, OwedUse owed, KnownClients known, Fleet fleet) {
         this.clock = clock;
+        this.dispatcher = dispatcher;
         this.owed = owed;
         this.known = known;
         this.fleet = fleet;
@@ -29,39 +40,58 @@ final class Handover {
                 debts.forEach(debt -> owed.add(state, debt));
                 known.restore(state, debts, left.stoppedAt());
             });
+            for (Operation.Block block : left.blocks()) {
+                known.block(block.state(), clock.storeNow() + block.untilMicros() - clock.nodeNow());
+                dispatcher.post(block);
+            }
+            LOG.info("Taking over " + describe(left) + " from a node that stopped during an outage.");
         }
     }
 
-    /** Saves the debts, with the changes that were still queued, and logs what is lost. */
-    void leave(List<Operation> unsent) {
+    /** Saves the debts, with the changes that are still queued, and logs what is lost. */
+    void leave() {
         long now = clock.storeNow();
-        unsent.forEach(operation -> Debt.of(operation, now).forEach(debt -> owed.add(operation.state(), debt)));
-        long controls = unsent.stream()
-                .filter(operation -> operation instanceof Operation.Block || operation instanceof Operation.Reset)
-                .count();
-        if (controls > 0) {
-            warn(controls + " blocks and resets never reached the store.");
+        List<Operation.Block> blocks = new ArrayList<>();
+        Set<StateKey> reset = new HashSet<>();
+        List<Operation> unsent = new ArrayList<>(dispatcher.unsent());
+        // The latest first, as a reset has ended the blocks before it.
+        Collections.reverse(unsent);
+        for (Operation operation : unsent) {
+            if (operation instanceof Operation.Reset) {
+                reset.add(operation.state());
+            } else if (operation instanceof Operation.Block block && !reset.contains(block.state())) {
+                blocks.add(block);
+            } else {
+                Debt.of(operation, now).forEach(debt -> owed.add(operation.state(), debt));
+            }
         }
-        if (owed.size() > 0) {
-            save(now);
+        if (!reset.isEmpty()) {
+            // Carried out days later, a reset would erase what the client has used since.
+            LOG.warn("Stopping during an outage: the resets of " + reset.size()
+                    + " clients have not reached the store, and are lost.");
+        }
+        if (owed.size() > 0 || !blocks.isEmpty()) {
+            save(new OwedFiles.Content(fleet.size(), now, owed.all(), blocks));
         }
     }
 
-    private void save(long now) {
+    private void save(OwedFiles.Content content) {
         OwedFiles beside = files;
-        String lost = "what " + owed.size() + " clients used in it is lost. ";
+        String stopping = "Stopping during an outage: " + describe(content);
         if (beside == null) {
-            warn(lost + "Set rate-limit.local.quota-file to keep it.");
+            LOG.warn(stopping + " are lost. Set rate-limit.local.quota-file to keep them.");
             return;
         }
         try {
-            beside.save(new OwedFiles.Content(fleet.size(), now, owed.all()));
+            beside.save(content);
+            LOG.info(stopping + " are kept beside the quota file, for the next node that starts.");
         } catch (IOException e) {
-            warn(lost + "It cannot be written beside the quota file: " + e);
+            LOG.warn(stopping + " are lost, as they cannot be written beside the quota file: " + e);
         }
     }
 
-    private static void warn(String loss) {
-        SharedStore.LOG.log(System.Logger.Level.WARNING, "Stopping during an outage: " + loss);
+    private static String describe(OwedFiles.Content content) {
+        return "the counts of " + content.debts().size() + " clients and "
+                + content.blocks().size() + " blocks";
     }
 }

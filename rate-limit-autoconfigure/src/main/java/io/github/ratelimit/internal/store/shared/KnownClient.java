@@ -50,6 +50,10 @@ final class KnownClient {
         return new KnownClient(new Answer(0, stoppedAt, 0, 0, 0, false, 0, counts), 0, false, 0);
     }
 
+    KnownClient withBlockUntil(long time) {
+        return new KnownClient(latest, Math.max(blockedUntil, time), false, soleRun);
+    }
+
     /** Returns what is left after a reset that spares the quotas. */
     KnownClient withoutRates() {
         return new KnownClient(latest.withOnly(limit -> !limit.isRate()), 0, false, 0);
@@ -133,6 +137,14 @@ final class KnownClient {
     boolean usesThisNodeAlone(long now) {
         return soleRun >= RUN_THAT_PROVES_SOLE_USE
                 && now < expiryOf(latest.counts().get(longestOf(latest.limits())));
+    }
+
+    /** Returns whether the client had too little of a limit left for that cost, and none of it has come free since. */
+    boolean isStillSpent(Limit limit, long cost, long now) {
+        return latest.counts().stream()
+                .anyMatch(count -> count.limit().counter().equals(limit.counter())
+                        && count.used() > limit.highestUseFor(cost)
+                        && now < latest.time() + count.resetAfter());
     }
 
     /** Returns the time from which none of the counts holds anything. */

@@ -55,6 +55,12 @@ final class KnownClients {
         replace(state, KnownClient.restored(debts, stoppedAt));
     }
 
+    /** Notes a block that the server has yet to hear of. */
+    void block(StateKey state, long until) {
+        KnownClient before = get(state);
+        replace(state, (before != null ? before : KnownClient.restored(List.of(), 0)).withBlockUntil(until));
+    }
+
     void reset(StateKey state, boolean includeQuota) {
         KnownClient before = get(state);
         replace(state, before == null || includeQuota ? null : before.withoutRates());

@@ -1,6 +1,7 @@
 package io.github.ratelimit.internal.store.shared;
 
 import io.github.ratelimit.internal.policy.Limit;
+import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.store.LimitStatus;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,7 @@ final class OfflineStatus extends LimitStatus {
     final OwedUse.@Nullable Entry owed;
 
     private final boolean approximate;
+    private boolean spentOnServer;
 
     /** Takes over the status that the local store gave for a limit, to which the claim added so many permits. */
     OfflineStatus(Limit limit, LimitStatus counted, long added, LocalCharge local, OwedUse.@Nullable Entry owed) {
@@ -32,6 +34,19 @@ final class OfflineStatus extends LimitStatus {
         this.local = null;
         this.owed = owed;
         this.approximate = false;
+    }
+
+    /** Notes that the server would refuse the claim too, by what it last said. */
+    void markSpentOnServer() {
+        spentOnServer = true;
+    }
+
+    @Override
+    public boolean isProvisional() {
+        return verdict.refuses()
+                && verdict.retryAfterMicros() != Micros.NEVER
+                && !spentOnServer
+                && (approximate || portion().nodes() > 1);
     }
 
     Portion portion() {

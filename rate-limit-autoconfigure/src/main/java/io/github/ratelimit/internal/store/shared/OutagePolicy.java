@@ -126,7 +126,19 @@ final class OutagePolicy {
         charges.forEach((question, local) -> {
             long added = local.claim().isTaken() ? question.claim().cost() : 0;
             answerAs(local, question.claim(), limit -> added);
+            markWhatIsSpent(question);
         });
+    }
+
+    private void markWhatIsSpent(Question question) {
+        Claim claim = question.claim();
+        KnownClient client =
+                claim.fits() ? null : known.get(question.operation().state());
+        for (int i = 0; client != null && i < claim.size(); i++) {
+            if (client.isStillSpent(claim.status(i).limit(), claim.cost(), claim.decidedAtMicros())) {
+                ((OfflineStatus) claim.status(i)).markSpentOnServer();
+            }
+        }
     }
 
     private void answerAs(LocalCharge local, Claim claim, ToLongFunction<Limit> added) {

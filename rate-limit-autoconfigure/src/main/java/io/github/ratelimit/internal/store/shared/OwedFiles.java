@@ -28,7 +28,7 @@ import java.util.zip.CheckedInputStream;
 import java.util.zip.CheckedOutputStream;
 
 /**
- * Keeps a node's debts across a restart in an outage, in files beside the quota file. docs/stores.md describes the bytes.
+ * Keeps a node's debts across a restart in an outage, in files beside the quota file. docs/quota-file.md describes the bytes.
  *
  * <p>Each process writes a file of its own, and whichever process deletes a file has its debts. So none is paid twice, and several
  * nodes may share a directory.
@@ -38,7 +38,7 @@ final class OwedFiles {
     private static final int VERSION = 1;
 
     /** What one process left. */
-    record Content(int nodes, long stoppedAt, Map<StateKey, List<Debt>> debts) {}
+    record Content(int nodes, long stoppedAt, Map<StateKey, List<Debt>> debts, List<Operation.Block> blocks) {}
 
     private final Path directory;
     private final String prefix;
@@ -93,6 +93,13 @@ final class OwedFiles {
             }
         }
         out.writeBoolean(false);
+        for (Operation.Block block : content.blocks()) {
+            out.writeBoolean(true);
+            out.writeUTF(block.state().name());
+            out.writeInt(block.state().shard());
+            out.writeLong(block.untilMicros());
+        }
+        out.writeBoolean(false);
     }
 
     /** Returns what earlier processes left, and deletes it. A file that cannot be read is logged and left alone. */
@@ -123,11 +130,14 @@ final class OwedFiles {
             if (in.readInt() != MAGIC || in.readInt() != VERSION) {
                 throw new IOException("it is not in format " + VERSION);
             }
-            Content content = new Content(in.readInt(), in.readLong(), new HashMap<>());
+            Content content = new Content(in.readInt(), in.readLong(), new HashMap<>(), new ArrayList<>());
             while (in.readBoolean()) {
                 content.debts()
                         .computeIfAbsent(new StateKey(in.readUTF(), in.readInt()), absent -> new ArrayList<>(1))
                         .add(readDebt(in));
+            }
+            while (in.readBoolean()) {
+                content.blocks().add(new Operation.Block(new StateKey(in.readUTF(), in.readInt()), in.readLong()));
             }
             if ((int) checked.getChecksum().getValue() != in.readInt()) {
                 throw new IOException("its checksum is wrong");

@@ -43,6 +43,7 @@ final class OwedUse {
 
     private final FairShare fairShare = new FairShare();
     private final AtomicBoolean reportedFull = new AtomicBoolean();
+    private final AtomicBoolean reportedDroppedRates = new AtomicBoolean();
     private final String server;
     private final StoreClock clock;
     private final long maxKeys;
@@ -94,6 +95,12 @@ final class OwedUse {
                 after.set(joined, after.get(joined).plus(added));
             } else if (hasRoom) {
                 after.add(added);
+            } else if (!reportedDroppedRates.getAndSet(true)) {
+                SharedStore.LOG.log(
+                        System.Logger.Level.WARNING,
+                        "There is no room to note what further clients use of their rates in this outage."
+                                + " This node still limits them, but will not add their use to " + server
+                                + ". This is logged once.");
             }
             after.removeIf(debt -> debt.permits() == 0);
             return after;

@@ -61,11 +61,11 @@ public final class SharedStore implements Store {
         this.fallbacks = new Fallbacks(clock, places, budget);
         this.dispatcher = new Dispatcher(remote, clock, places, recent, known, meters, timeout);
         this.fleet = new Fleet(remote, dispatcher, places);
-        this.handover = new Handover(clock, owed, known, fleet);
+        this.handover = new Handover(clock, dispatcher, owed, known, fleet);
         this.outage = new OutagePolicy(clock, known, places, owed, fallbacks, fleet::size, meters);
         this.decisions = new Decisions(remote, dispatcher, recent, outage, meters);
         this.supervisor = new Supervisor(remote, clock, dispatcher, owed, places, timeout, () -> fleet.size() > 1);
-        meters.watch(dispatcher::isUp);
+        meters.watch(dispatcher::isUp, fleet::size);
         supervisor.start();
         fleet.count().join();
     }
@@ -252,9 +252,7 @@ public final class SharedStore implements Store {
         if (dispatcher.isUp()) {
             deferred.set(0);
         }
-        if (dispatcher.isUp(0)) {
-            fleet.maintain();
-        }
+        fleet.maintain();
         // A renewal for a shard that is down is dropped, and made again when that is back.
         places.renewalsDue(clock.nodeNow()).forEach(dispatcher::post);
         recent.sweep();
@@ -270,6 +268,6 @@ public final class SharedStore implements Store {
         }
         fleet.leave();
         supervisor.close();
-        handover.leave(dispatcher.unsent());
+        handover.leave();
     }
 }

@@ -8,6 +8,7 @@ import io.github.ratelimit.internal.support.Meters;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntSupplier;
 import java.util.function.LongConsumer;
 
 /** What a shared store reports about itself, under {@code ratelimit.<store>}. */
@@ -42,7 +43,8 @@ final class StoreMeters {
         }
     }
 
-    void watch(BooleanSupplier up) {
+    void watch(BooleanSupplier up, IntSupplier nodes) {
+        meters.gauge(prefix + ".nodes", "Nodes among which a limit is shared out in an outage", nodes::getAsInt);
         meters.gauge(prefix + ".up", "Whether decisions go to " + server, () -> up.getAsBoolean() ? 1 : 0);
     }
 

@@ -326,7 +326,7 @@ public abstract class FleetContract {
         start(3);
         fleet.remove(2).close();
         fleet.remove(1).close();
-        passSeconds(10);
+        passSeconds(1);
         beginOutage();
         assertThat(spread(HOURLY, 200)).isEqualTo(100);
     }
@@ -484,6 +484,23 @@ public abstract class FleetContract {
         restartWithQuotaFile(0);
         endOutage();
         assertThat(used(MONTHLY)).isEqualTo(35);
+    }
+
+    @Test
+    void aBlockThatIsStillQueuedOutlastsARestartUnlessItWasLifted() {
+        Key pardoned = new Key("ip", "203.0.113.10");
+        start(1);
+        restartWithQuotaFile(0);
+        beginOutage();
+        fleet.get(0).block("p", KEY, Micros.HOUR);
+        fleet.get(0).block("p", pardoned, Micros.HOUR);
+        fleet.get(0).reset("p", pardoned, false);
+        restartWithQuotaFile(0);
+        assertThat(spread(HOURLY, 1)).isZero();
+        endOutage();
+
+        assertThat(on(0, HOURLY).peek(KEY, 1, 0).blockedFor()).isEqualTo(Micros.HOUR);
+        assertThat(on(0, HOURLY).peek(pardoned, 1, 0).blockedFor()).isZero();
     }
 
     @Test
