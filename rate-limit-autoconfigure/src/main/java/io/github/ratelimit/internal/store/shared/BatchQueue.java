@@ -257,6 +257,7 @@ final class BatchQueue {
         }
         // The server works on the next batch while this one's callers wake.
         sendWaiting();
+        dispatcher.finishLearning();
         answered.forEach(each -> handOut(each.calls, requireNonNull(each.answers)));
     }
 

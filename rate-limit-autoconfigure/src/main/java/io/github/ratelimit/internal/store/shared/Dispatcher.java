@@ -162,9 +162,14 @@ final class Dispatcher {
                 Answer answer = each.next();
                 places.learn(operation, answer);
                 recent.learn(operation, answer);
-                known.learn(operation, answer, isUp(batch.shard()));
             }
         }
+        known.queue(batch, answers, isUp(batch.shard()));
+    }
+
+    /** Does the slower part of {@link #learn}, once the next batch is on its way. */
+    void finishLearning() {
+        known.learnQueued();
     }
 
     void answeredAfter(long nanos) {

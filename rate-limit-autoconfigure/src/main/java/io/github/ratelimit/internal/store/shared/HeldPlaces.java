@@ -27,12 +27,15 @@ public final class HeldPlaces {
     HeldPlaces() {}
 
     Map<StateKey, Long> heldUnder(List<List<? extends Operation>> calls) {
-        if (held.isEmpty()) {
-            return Map.of();
-        }
         Map<StateKey, Long> places = new HashMap<>();
-        calls.forEach(call ->
-                call.forEach(operation -> places.put(operation.state(), held.getOrDefault(operation.state(), 0L))));
+        for (List<? extends Operation> call : calls) {
+            for (Operation operation : call) {
+                Long here = held.get(operation.state());
+                if (here != null) {
+                    places.put(operation.state(), here);
+                }
+            }
+        }
         return places;
     }
 

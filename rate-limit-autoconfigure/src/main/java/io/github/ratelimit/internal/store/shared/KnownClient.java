@@ -24,6 +24,9 @@ final class KnownClient {
     /** If so, the counts hold all that this node has granted. Those that come in while it is catching up do not. */
     final boolean heardWhileUp;
 
+    /** Whether forgetting the client would give it much: it is blocked, has calls in flight or has used half of a limit. */
+    final boolean pressing;
+
     /** How many calls this node has charged since the count was empty, or zero once another node has charged one too. */
     private final int soleRun;
 
@@ -35,6 +38,7 @@ final class KnownClient {
         this.blockedUntil = blockedUntil;
         this.heardWhileUp = heardWhileUp;
         this.soleRun = soleRun;
+        this.pressing = blockedUntil > 0 || holdsMuch(latest);
     }
 
     /** Returns a client as an earlier process of this node left it. */
@@ -156,16 +160,15 @@ final class KnownClient {
                 .orElse(0);
     }
 
-    /** Returns whether forgetting the client would give it much: it is blocked, has calls in flight or has used half of a limit. */
-    boolean isPressing() {
-        for (Answer.Count count : latest.counts()) {
+    private static boolean holdsMuch(Answer answer) {
+        for (Answer.Count count : answer.counts()) {
             if (count.used() > 0
                     && (count.limit().countsPlaces()
                             || 2 * count.used() >= count.limit().capacity())) {
                 return true;
             }
         }
-        return blockedUntil > 0;
+        return false;
     }
 
     /** Returns about what this takes of the heap, with its key and its entry in a cache. */

@@ -3,11 +3,17 @@ package io.github.ratelimit.internal.store.shared;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.github.ratelimit.internal.policy.Micros;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /** Each {@link KnownClient}, for as many as fit. Those near a limit have room of their own, so a flood of new keys displaces none. */
 final class KnownClients {
+    private record Answered(Batch batch, List<Answer> answers, boolean serverUp) {}
+
+    private final Queue<Answered> queued = new ConcurrentLinkedQueue<>();
     private final Cache<StateKey, KnownClient> pressing;
     private final Cache<StateKey, KnownClient> others;
     private long sweptAt;
@@ -27,18 +33,52 @@ final class KnownClients {
 
     @Nullable
     KnownClient get(StateKey state) {
+        // An outage can begin between a batch's answers and their learning.
+        learnQueued();
+        return learned(state);
+    }
+
+    private @Nullable KnownClient learned(StateKey state) {
         KnownClient client = others.getIfPresent(state);
         return client != null ? client : pressing.getIfPresent(state);
     }
 
-    /** Called for each client's answers in their order. */
-    void learn(Operation operation, Answer answer, boolean serverUp) {
-        StateKey state = operation.state();
-        if (operation instanceof Operation.Reset reset) {
-            reset(state, reset.includeQuota());
+    /** Takes a batch's answers, in the server's order. Learning them reads much memory, and must not hold up the next batch. */
+    void queue(Batch batch, List<Answer> answers, boolean serverUp) {
+        queued.add(new Answered(batch, answers, serverUp));
+    }
+
+    void learnQueued() {
+        while (!queued.isEmpty()) {
+            learnOldest();
+        }
+    }
+
+    /** A batch stays in the queue until it is learned, so that a reader waits for it. */
+    private synchronized void learnOldest() {
+        Answered oldest = queued.peek();
+        if (oldest == null) {
             return;
         }
-        KnownClient before = get(state);
+        try {
+            Iterator<Answer> answers = oldest.answers().iterator();
+            for (List<? extends Operation> call : oldest.batch().calls()) {
+                for (Operation operation : call) {
+                    learn(operation, answers.next(), oldest.serverUp());
+                }
+            }
+        } finally {
+            queued.remove();
+        }
+    }
+
+    private void learn(Operation operation, Answer answer, boolean serverUp) {
+        StateKey state = operation.state();
+        if (operation instanceof Operation.Reset reset) {
+            forget(state, reset.includeQuota());
+            return;
+        }
+        KnownClient before = learned(state);
         if (before == null && operation.onlyLooks() && answer.blockedFor() == 0) {
             return;
         }
@@ -62,7 +102,12 @@ final class KnownClients {
     }
 
     void reset(StateKey state, boolean includeQuota) {
-        KnownClient before = get(state);
+        learnQueued();
+        forget(state, includeQuota);
+    }
+
+    private void forget(StateKey state, boolean includeQuota) {
+        KnownClient before = learned(state);
         replace(state, before == null || includeQuota ? null : before.withoutRates());
     }
 
@@ -75,7 +120,7 @@ final class KnownClients {
     }
 
     private Cache<StateKey, KnownClient> roomOf(KnownClient client) {
-        return client.isPressing() ? pressing : others;
+        return client.pressing ? pressing : others;
     }
 
     /** Drops the clients whose counts have run out. Called from one thread. */
