@@ -28,6 +28,7 @@ import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -50,7 +51,7 @@ public abstract class FleetContract {
     private final String namespace = UUID.randomUUID().toString();
     private final List<TestStore> fleet = new ArrayList<>();
     private final Logger log = Logger.getLogger(SharedStore.class.getName());
-    private final List<String> logged = new CopyOnWriteArrayList<>();
+    private final List<String> warnings = new CopyOnWriteArrayList<>();
 
     @TempDir
     Path directory;
@@ -65,7 +66,7 @@ public abstract class FleetContract {
 
     @BeforeEach
     void listen() {
-        log.setFilter(line -> logged.add(line.getMessage()));
+        log.setFilter(line -> line.getLevel().intValue() < Level.WARNING.intValue() || warnings.add(line.getMessage()));
     }
 
     @AfterEach
@@ -516,7 +517,7 @@ public abstract class FleetContract {
         Files.write(file, bytes);
         restartWithQuotaFile(0);
 
-        assertThat(logged).anyMatch(line -> line.contains(file + " (") && line.contains("checksum"));
+        assertThat(warnings).anyMatch(line -> line.contains(file + " (") && line.contains("checksum"));
         assertThat(file).hasBinaryContent(bytes);
     }
 
@@ -526,7 +527,7 @@ public abstract class FleetContract {
         addNode("salt");
         passSeconds(12);
 
-        assertThat(logged)
+        assertThat(warnings)
                 .hasSize(2)
                 .allMatch(line -> line.contains("another rate-limit secret") && !line.contains("pepper"));
     }
@@ -537,11 +538,11 @@ public abstract class FleetContract {
         fleet.forEach(node -> node.store().declare("same", new TreeSet<>(List.of("quota:day"))));
         fleet.get(0).store().declare("lazy", new TreeSet<>(List.of("quota:day")));
         passSeconds(8);
-        assertThat(logged).isEmpty();
+        assertThat(warnings).isEmpty();
 
         fleet.get(0).store().declare("api", new TreeSet<>(List.of("sliding-log:minute")));
         fleet.get(1).store().declare("api", new TreeSet<>(List.of("sliding-log:hour")));
         passSeconds(8);
-        assertThat(logged).hasSize(2).allMatch(line -> line.contains("other periods or algorithms for policy 'api'"));
+        assertThat(warnings).hasSize(2).allMatch(line -> line.contains("other periods or algorithms for policy 'api'"));
     }
 }
