@@ -7,8 +7,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -121,9 +123,12 @@ public final class Scheduler {
                 true);
     }
 
-    /** Returns a thread for tasks that block on one connection. Unlike the other threads here, it must be shut down. */
+    /** Returns a thread for tasks that must run in their order. They may block. */
     public static ExecutorService newSingleThread(String name) {
-        return Executors.newSingleThreadExecutor(daemons(name));
+        ThreadPoolExecutor thread = new ThreadPoolExecutor(
+                1, 1, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons(name));
+        thread.allowCoreThreadTimeOut(true);
+        return thread;
     }
 
     /** Returns a daemon that has not been started, for work that lasts as long as a connection. */

@@ -158,10 +158,14 @@ final class BatchQueue {
         return Stream.concat(inTransit.stream().flatMap(each -> each.calls.stream()), waiting.stream());
     }
 
-    private void sendWaiting() {
+    /** Returns whether a batch has left. */
+    private boolean sendWaiting() {
+        boolean sent = false;
         for (Trip next = nextBatch(); next != null; next = nextBatch()) {
             send(next);
+            sent = true;
         }
+        return sent;
     }
 
     /** Makes a batch of the waiting calls, if one may leave now. */
@@ -256,9 +260,10 @@ final class BatchQueue {
             planResend();
         }
         // The server works on the next batch while this one's callers wake.
-        sendWaiting();
-        dispatcher.finishLearning();
-        answered.forEach(each -> handOut(each.calls, requireNonNull(each.answers)));
+        boolean linkIsBusy = sendWaiting();
+        dispatcher.deliver(
+                () -> answered.forEach(each -> handOut(each.calls, requireNonNull(each.answers))),
+                linkIsBusy && answers.size() >= Courier.LEAST_WORTH_A_THREAD);
     }
 
     private void handOut(List<Call> calls, List<Answer> answers) {

@@ -29,6 +29,7 @@ final class Dispatcher {
     private final KnownClients known;
     private final StoreMeters meters;
     private final long stepNanos;
+    private final Courier courier = new Courier();
     private final AtomicLong trials = new AtomicLong();
 
     Dispatcher(
@@ -167,9 +168,14 @@ final class Dispatcher {
         known.queue(batch, answers, isUp(batch.shard()));
     }
 
-    /** Does the slower part of {@link #learn}, once the next batch is on its way. */
-    void finishLearning() {
-        known.learnQueued();
+    /** Does the slower part of {@link #learn}, and then hands the answers out. */
+    void deliver(Runnable handOut, boolean onOtherThread) {
+        courier.deliver(
+                () -> {
+                    known.learnQueued();
+                    handOut.run();
+                },
+                onOtherThread);
     }
 
     void answeredAfter(long nanos) {
