@@ -32,7 +32,7 @@ final class Race implements AutoCloseable {
 
     private static final long PER_MINUTE = 100_000_000;
     private static final String RATE = PER_MINUTE + "/minute";
-    private static final int ROUNDS = 5;
+    private static final int ROUNDS = 11;
     private static final Duration WARM_UP = Duration.ofSeconds(3);
     private static final Duration ROUND = Duration.ofMillis(800);
 

@@ -8,9 +8,11 @@ import io.github.ratelimit.internal.store.shared.Answer;
 import io.github.ratelimit.internal.store.shared.Batch;
 import io.github.ratelimit.internal.store.shared.HeldPlaces;
 import io.github.ratelimit.internal.store.shared.Operation;
+import io.github.ratelimit.internal.store.shared.ReplyReader;
 import io.github.ratelimit.internal.store.shared.SharedStore;
 import io.github.ratelimit.internal.store.shared.StateKey;
 import io.github.ratelimit.internal.store.shared.StoreClock;
+import io.github.ratelimit.internal.store.shared.StoredKinds;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -192,49 +194,26 @@ final class BatchCodec {
         for (List<Limit> allowance : allowances) {
             out.putShort((short) allowance.size());
             for (Limit limit : allowance) {
-                put(out.put(storedCode(limit.kind())), limit.count(), limit.period());
+                put(out.put(StoredKinds.codeOf(limit.kind())), limit.count(), limit.period());
                 put(out, limit.capacity(), limit.queue());
             }
         }
         return out.put(operations).array();
     }
 
-    private static byte storedCode(Limit.Kind kind) {
-        return switch (kind) {
-            case SLIDING_LOG -> 1;
-            case SLIDING_WINDOW -> 2;
-            case FIXED_WINDOW -> 3;
-            case TOKEN_BUCKET -> 4;
-            case LEAKY_BUCKET -> 5;
-            case QUOTA -> 6;
-            case IN_FLIGHT -> 7;
-        };
-    }
-
     /** Returns an answer for each operation. */
     List<Answer> decode(Batch batch, byte[] reply) {
         long receivedAt = clock.nodeNow();
         // The reply starts with the node and the sequence number, for the script's own use.
-        ByteBuffer in = ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN).position(SENDER_BYTES);
-        long time = get(in);
-        if (in.get() == 0 && clock.serverRules()) {
+        Doubles in = new Doubles(
+                ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN).position(SENDER_BYTES));
+        long time = in.next();
+        boolean byRedisClock = in.nextFlag();
+        if (!byRedisClock && clock.serverRules()) {
             goByNodeClock();
         }
         clock.observe(time, batch.sentAtMicros(), receivedAt);
-        List<Answer> answers = new ArrayList<>(batch.calls().size());
-        for (List<? extends Operation> call : batch.calls()) {
-            for (Operation operation : call) {
-                List<Answer.Count> counts = new ArrayList<>(operation.limits().size());
-                for (Limit limit : operation.limits()) {
-                    counts.add(new Answer.Count(
-                            limit, get(in), get(in), get(in), get(in), get(in), get(in), in.get() == 1));
-                }
-                long cost = operation instanceof Operation.Decide decide ? decide.cost() : 0;
-                answers.add(new Answer(
-                        cost, time, batch.sentAtMicros(), receivedAt, get(in), in.get() == 1, get(in), counts));
-            }
-        }
-        return answers;
+        return in.answersTo(batch, time, receivedAt);
     }
 
     private void goByNodeClock() {
@@ -252,7 +231,15 @@ final class BatchCodec {
         out.putDouble((double) first).putDouble((double) second);
     }
 
-    private static long get(ByteBuffer in) {
-        return (long) in.getDouble();
+    private record Doubles(ByteBuffer bytes) implements ReplyReader {
+        @Override
+        public long next() {
+            return (long) bytes.getDouble();
+        }
+
+        @Override
+        public boolean nextFlag() {
+            return bytes.get() == 1;
+        }
     }
 }

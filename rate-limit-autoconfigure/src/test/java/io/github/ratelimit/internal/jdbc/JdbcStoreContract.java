@@ -12,7 +12,7 @@ import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.policy.Quota;
 import io.github.ratelimit.internal.store.OverrideStore;
 import io.github.ratelimit.internal.store.StoreContract;
-import io.github.ratelimit.internal.store.shared.SharedStore;
+import io.github.ratelimit.internal.store.shared.StoreLog;
 import io.github.ratelimit.internal.store.shared.StoreOptions;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.Receipt;
@@ -27,8 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.logging.Logger;
+import java.util.logging.Level;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -147,10 +146,7 @@ abstract class JdbcStoreContract extends StoreContract {
 
     @Test
     void aRowThatCannotBeReadIsLoggedAndCountsAsANewClient() {
-        List<String> logged = new CopyOnWriteArrayList<>();
-        Logger log = Logger.getLogger(SharedStore.class.getName());
-        log.setFilter(line -> logged.add(line.getMessage()));
-        try {
+        try (StoreLog log = new StoreLog(Level.WARNING)) {
             TestAllowance allowance = open(limit(SLIDING_LOG, "1/hour"));
             allowance.reserve(KEY, 1, 0);
             for (String text : List.of("", "7", "\1 half a row", "{\"tokens\": 3}")) {
@@ -158,9 +154,7 @@ abstract class JdbcStoreContract extends StoreContract {
                 assertThat(allowance.reserve(KEY, 1, 0).allowed()).as(text).isTrue();
             }
             assertThat(allowance.reserve(KEY, 1, 0).allowed()).isFalse();
-            assertThat(logged).singleElement().asString().contains("of rate_limit_state cannot be read");
-        } finally {
-            log.setFilter(null);
+            assertThat(log.lines).singleElement().asString().contains("of rate_limit_state cannot be read");
         }
     }
 
@@ -192,26 +186,5 @@ abstract class JdbcStoreContract extends StoreContract {
         assertThat(there.replace("", "api.limit=9/minute")).isEqualTo("api.limit=5/minute");
         assertThat(there.replace("api.limit=5/minute", "")).isEmpty();
         assertThat(here.read()).isEmpty();
-    }
-
-    @Test
-    void placesLastWhileTheirNodeLivesAndComeFreeWhenItsLeaseEnds() {
-        List<Limit> two = List.of(Limit.ofConcurrency("p", 2));
-        TestAllowance here = store.open("p", two);
-        TestStore other = database.start(clock);
-        TestAllowance there = other.open("p", two);
-        assertThat(passed(there, 3)).isEqualTo(2);
-        for (int i = 0; i < 4; i++) {
-            clock.advanceSeconds(6);
-            other.maintain();
-            // Queues behind the renewal, and is about another client.
-            there.peek(Key.GLOBAL, 0, 0);
-            assertThat(passed(here, 1)).isZero();
-        }
-        other.close();
-        clock.advanceSeconds(14);
-        assertThat(passed(here, 1)).isZero();
-        clock.advanceSeconds(1);
-        assertThat(passed(here, 3)).isEqualTo(2);
     }
 }

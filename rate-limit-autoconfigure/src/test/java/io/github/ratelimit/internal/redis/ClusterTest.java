@@ -10,6 +10,7 @@ import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.policy.OnStoreFailure;
 import io.github.ratelimit.internal.policy.Quota;
 import io.github.ratelimit.internal.store.StoreContract;
+import io.github.ratelimit.internal.store.shared.StoreLog;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.Receipt;
 import io.github.ratelimit.testing.TestAllowance;
@@ -17,6 +18,7 @@ import io.github.ratelimit.testing.TestStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.logging.Level;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -110,7 +112,7 @@ class ClusterTest extends StoreContract {
         List<Key> frozen = Cluster.keysOn(1, policy, 200);
         Key healthy = Cluster.keysOn(0, policy, 1).get(0);
         List<Limit> daily = List.of(quota(100, Quota.Unit.DAY));
-        try (StoreLog log = new StoreLog();
+        try (StoreLog log = new StoreLog(Level.INFO);
                 Nodes others = new Nodes(driver, cluster.configuration())) {
             TestStore node = Nodes.awaitUp(others.start(clock, Nodes.BRIEF));
             TestAllowance allowance = node.open(policy, daily);

@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.OnStoreFailure;
+import io.github.ratelimit.internal.store.shared.StoreLog;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.ManualClock;
 import io.github.ratelimit.testing.TestStore;
 import java.util.List;
+import java.util.logging.Level;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -19,7 +21,7 @@ import redis.clients.jedis.Protocol;
 
 class EvictionTest {
 
-    private final StoreLog log = new StoreLog();
+    private final StoreLog log = new StoreLog(Level.WARNING);
 
     @AfterEach
     void stopListening() {

@@ -16,7 +16,7 @@ import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.policy.OnStoreFailure;
 import io.github.ratelimit.internal.policy.Quota;
 import io.github.ratelimit.internal.policy.Rate;
-import io.github.ratelimit.internal.store.shared.SharedStore;
+import io.github.ratelimit.internal.store.shared.StoreLog;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.ManualClock;
 import io.github.ratelimit.testing.Receipt;
@@ -27,10 +27,9 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.logging.Logger;
+import java.util.logging.Level;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -48,8 +47,7 @@ class OutageTest {
 
     private final ManualClock clock = new ManualClock();
     private final RedisServer redis = new RedisServer("enable-debug-command local");
-    private final Logger log = Logger.getLogger(SharedStore.class.getName());
-    private final List<String> logged = new CopyOnWriteArrayList<>();
+    private final StoreLog log = new StoreLog(Level.INFO);
     private Nodes nodes;
 
     private TestStore start(Driver driver) {
@@ -59,7 +57,7 @@ class OutageTest {
 
     @AfterEach
     void stop() throws Exception {
-        log.setFilter(null);
+        log.close();
         redis.close();
         nodes.close();
     }
@@ -145,7 +143,6 @@ class OutageTest {
         "NOPERM, ACL SETUSER default -eval -evalsha, ACL SETUSER default +@all"
     })
     void anErrorIsOneOutageAndOneLogLine(String error, String harm, String cure) {
-        log.setFilter(line -> logged.add(line.getMessage()));
         TestStore store = start(Driver.LETTUCE);
         run(harm.replace("CLOSED", "" + RedisServer.freePort()));
         assertThat(store.open("p", THREE, OnStoreFailure.DENY)
@@ -158,7 +155,7 @@ class OutageTest {
         run(cure);
         awaitUp(store);
         assertThat(nodes.outages).hasValue(1);
-        assertThat(logged)
+        assertThat(log.lines)
                 .satisfiesExactly(
                         down -> assertThat(down).startsWith("Redis failed: " + error),
                         up -> assertThat(up).startsWith("Redis answers again"));

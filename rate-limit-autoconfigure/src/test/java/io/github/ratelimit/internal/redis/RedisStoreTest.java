@@ -326,27 +326,6 @@ class RedisStoreTest extends StoreContract {
     }
 
     @Test
-    void placesLastWhileTheirNodeLivesAndComeFreeWhenItsLeaseEnds() {
-        List<Limit> two = List.of(Limit.ofConcurrency("p", 2));
-        TestAllowance here = store.open("p", two);
-        TestStore other = nodes.start(clock);
-        TestAllowance there = other.open("p", two);
-        assertThat(passed(there, 3)).isEqualTo(2);
-        for (int i = 0; i < 10; i++) {
-            clock.advanceSeconds(6);
-            other.maintain();
-            // Queues behind the renewal, and is about another client.
-            there.peek(Key.GLOBAL, 0, 0);
-            assertThat(passed(here, 1)).isZero();
-        }
-        other.close();
-        clock.advanceSeconds(14);
-        assertThat(passed(here, 1)).isZero();
-        clock.advanceSeconds(1);
-        assertThat(passed(here, 3)).isEqualTo(2);
-    }
-
-    @Test
     void anInterruptedCallerStillGetsRedissAnswer() {
         Thread.currentThread().interrupt();
         long passed = passed(open(limit(SLIDING_LOG, "1/hour")), 2);

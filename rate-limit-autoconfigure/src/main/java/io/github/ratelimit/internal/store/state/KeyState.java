@@ -4,22 +4,13 @@ import io.github.ratelimit.internal.counter.Counter;
 import io.github.ratelimit.internal.counter.SlotMemory;
 import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.policy.Micros;
+import io.github.ratelimit.internal.store.shared.StoredKinds;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
 /** What one key has used under one policy, and its stored form. Later releases must read that form: see docs/jdbc.md. */
 final class KeyState {
-
-    /** The kinds in the order of their stored codes, which count from one. */
-    private static final List<Limit.Kind> STORED_KINDS = List.of(
-            Limit.Kind.SLIDING_LOG,
-            Limit.Kind.SLIDING_WINDOW,
-            Limit.Kind.FIXED_WINDOW,
-            Limit.Kind.TOKEN_BUCKET,
-            Limit.Kind.LEAKY_BUCKET,
-            Limit.Kind.QUOTA,
-            Limit.Kind.IN_FLIGHT);
 
     /** Above any time, count or node, and far from overflow. */
     private static final long LARGEST_NUMBER = 1L << 56;
@@ -172,11 +163,11 @@ final class KeyState {
     }
 
     private static NumberWriter putShape(NumberWriter out, Limit shape) {
-        return out.put(STORED_KINDS.indexOf(shape.kind()) + 1).put(shape.period());
+        return out.put(StoredKinds.codeOf(shape.kind())).put(shape.period());
     }
 
     private static Limit nextShape(NumberReader in) {
-        Limit.Kind kind = STORED_KINDS.get((int) in.nextBetween(1, STORED_KINDS.size()) - 1);
+        Limit.Kind kind = StoredKinds.kindOf((int) in.nextBetween(1, StoredKinds.LAST_CODE));
         return Limit.ofShape(kind, in.nextBetween(1, Micros.LONGEST));
     }
 

@@ -1,9 +1,10 @@
 package io.github.ratelimit.internal.store.state;
 
+import io.github.ratelimit.internal.store.shared.ReplyReader;
 import java.nio.ByteBuffer;
 
 /** Reads what a {@link NumberWriter} wrote. For any other bytes it throws an {@link IllegalArgumentException} that says why. */
-final class NumberReader {
+final class NumberReader implements ReplyReader {
 
     private final byte[] bytes;
     private final int end;
@@ -18,7 +19,8 @@ final class NumberReader {
         require(next() == NumberWriter.VERSION, "it is in another version's format");
     }
 
-    long next() {
+    @Override
+    public long next() {
         long number = 0;
         for (int shift = 0; ; shift += 7) {
             require(position < end, "it ends early");
@@ -36,7 +38,8 @@ final class NumberReader {
         return number;
     }
 
-    boolean nextFlag() {
+    @Override
+    public boolean nextFlag() {
         return next() != 0;
     }
 

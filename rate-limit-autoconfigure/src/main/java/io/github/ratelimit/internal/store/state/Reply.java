@@ -1,10 +1,7 @@
 package io.github.ratelimit.internal.store.state;
 
-import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.store.shared.Answer;
 import io.github.ratelimit.internal.store.shared.Batch;
-import io.github.ratelimit.internal.store.shared.Operation;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -71,19 +68,6 @@ public final class Reply {
         // The sequence number and the time are known.
         in.next();
         in.next();
-        List<Answer> answers = new ArrayList<>(batch.calls().size());
-        for (List<? extends Operation> call : batch.calls()) {
-            for (Operation operation : call) {
-                List<Answer.Count> counts = new ArrayList<>(operation.limits().size());
-                for (Limit limit : operation.limits()) {
-                    counts.add(new Answer.Count(
-                            limit, in.next(), in.next(), in.next(), in.next(), in.next(), in.next(), in.nextFlag()));
-                }
-                long cost = operation instanceof Operation.Decide decide ? decide.cost() : 0;
-                answers.add(new Answer(
-                        cost, time, batch.sentAtMicros(), receivedAt, in.next(), in.nextFlag(), in.next(), counts));
-            }
-        }
-        return answers;
+        return in.answersTo(batch, time, receivedAt);
     }
 }

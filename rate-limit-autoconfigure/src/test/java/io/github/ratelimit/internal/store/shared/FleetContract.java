@@ -26,14 +26,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
 import java.util.UUID;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.logging.Level;
-import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,8 +47,7 @@ public abstract class FleetContract {
     private final ManualClock clock = new ManualClock();
     private final String namespace = UUID.randomUUID().toString();
     private final List<TestStore> fleet = new ArrayList<>();
-    private final Logger log = Logger.getLogger(SharedStore.class.getName());
-    private final List<String> warnings = new CopyOnWriteArrayList<>();
+    private final StoreLog log = new StoreLog(Level.WARNING);
 
     @TempDir
     Path directory;
@@ -64,14 +60,9 @@ public abstract class FleetContract {
 
     protected abstract void mendServer();
 
-    @BeforeEach
-    void listen() {
-        log.setFilter(line -> line.getLevel().intValue() < Level.WARNING.intValue() || warnings.add(line.getMessage()));
-    }
-
     @AfterEach
     void stopFleet() {
-        log.setFilter(null);
+        log.close();
         mendServer();
         fleet.forEach(TestStore::close);
     }
@@ -517,8 +508,25 @@ public abstract class FleetContract {
         Files.write(file, bytes);
         restartWithQuotaFile(0);
 
-        assertThat(warnings).anyMatch(line -> line.contains(file + " (") && line.contains("checksum"));
+        assertThat(log.lines).anyMatch(line -> line.contains(file + " (") && line.contains("checksum"));
         assertThat(file).hasBinaryContent(bytes);
+    }
+
+    @Test
+    void placesLastWhileTheirNodeLivesAndComeFreeWhenItsLeaseEnds() {
+        List<Limit> two = List.of(Limit.ofConcurrency("p", 2));
+        start(2);
+        assertThat(sendTo(1, two, 3)).isEqualTo(2);
+        for (int i = 0; i < 10; i++) {
+            clock.advanceSeconds(6);
+            passSeconds(1);
+            assertThat(sendTo(0, two, 1)).isZero();
+        }
+        fleet.get(1).close();
+        clock.advanceSeconds(14);
+        assertThat(sendTo(0, two, 1)).isZero();
+        clock.advanceSeconds(1);
+        assertThat(sendTo(0, two, 3)).isEqualTo(2);
     }
 
     @Test
@@ -527,7 +535,7 @@ public abstract class FleetContract {
         addNode("salt");
         passSeconds(12);
 
-        assertThat(warnings)
+        assertThat(log.lines)
                 .hasSize(2)
                 .allMatch(line -> line.contains("another rate-limit secret") && !line.contains("pepper"));
     }
@@ -538,11 +546,13 @@ public abstract class FleetContract {
         fleet.forEach(node -> node.store().declare("same", new TreeSet<>(List.of("quota:day"))));
         fleet.get(0).store().declare("lazy", new TreeSet<>(List.of("quota:day")));
         passSeconds(8);
-        assertThat(warnings).isEmpty();
+        assertThat(log.lines).isEmpty();
 
         fleet.get(0).store().declare("api", new TreeSet<>(List.of("sliding-log:minute")));
         fleet.get(1).store().declare("api", new TreeSet<>(List.of("sliding-log:hour")));
         passSeconds(8);
-        assertThat(warnings).hasSize(2).allMatch(line -> line.contains("other periods or algorithms for policy 'api'"));
+        assertThat(log.lines)
+                .hasSize(2)
+                .allMatch(line -> line.contains("other periods or algorithms for policy 'api'"));
     }
 }
