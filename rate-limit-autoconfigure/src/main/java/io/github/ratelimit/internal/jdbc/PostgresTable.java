@@ -1,5 +1,7 @@
 package io.github.ratelimit.internal.jdbc;
 
+import static java.util.Map.entry;
+
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -7,6 +9,8 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
@@ -14,12 +18,14 @@ import org.springframework.util.ClassUtils;
 
 /**
  * The table on PostgreSQL, where a batch takes two round trips. Each sends several statements. Transactions are begun and ended
- * in SQL, and every setting lasts for one transaction, so nothing depends on the session.
+ * in SQL. Behind a pooler, nothing is left in the session.
  */
 final class PostgresTable implements StateTable {
 
     private static final boolean HAS_PGJDBC =
             ClassUtils.isPresent("org.postgresql.PGConnection", PostgresTable.class.getClassLoader());
+
+    private static final String BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED;";
 
     private static final String LOCK = """
             SELECT id, state, expires_at FROM rate_limit_state WHERE id = ANY (?::text[]) ORDER BY id FOR UPDATE;
@@ -54,22 +60,51 @@ final class PostgresTable implements StateTable {
     private final String beginAndLock;
     private final boolean behindPooler;
 
+    /** If so, the settings are made once. Making them in each transaction takes a tenth of a lone decision's time. */
+    private final boolean ownsSession;
+
+    private final Map<String, String> formerSettings = new TreeMap<>();
+
     PostgresTable(Connection connection, Timeouts timeouts) throws SQLException {
         this.connection = connection;
-        this.begin = begin(timeouts);
+        boolean isPgjdbc = HAS_PGJDBC && Pgjdbc.drives(connection);
+        this.behindPooler = isPgjdbc && Pgjdbc.isBehindPooler(connection);
+        this.ownsSession = isPgjdbc && !behindPooler;
+        Map<String, String> settings = settings(timeouts);
+        if (ownsSession) {
+            for (String name : settings.keySet()) {
+                formerSettings.put(name, Sql.queryText(connection, "SHOW " + name));
+            }
+            Sql.execute(connection, setEach(settings));
+        }
+        this.begin = ownsSession ? BEGIN : BEGIN + setEach(settings);
         this.beginAndLock = begin + LOCK;
-        this.behindPooler = HAS_PGJDBC && Pgjdbc.isBehindPooler(connection);
     }
 
     /** The planner is held to the indexes, as a plan that was made for an empty table may be kept while the table grows. */
-    private static String begin(Timeouts timeouts) {
-        return """
-                BEGIN ISOLATION LEVEL READ COMMITTED;
-                SELECT set_config('lock_timeout', '%s', true), set_config('idle_in_transaction_session_timeout', '%s', true),
-                  set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-                  set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true);
-                """.formatted(
-                        timeouts.answer().toMillis(), timeouts.idleTransaction().toMillis());
+    private static Map<String, String> settings(Timeouts timeouts) {
+        return Map.ofEntries(
+                entry("lock_timeout", timeouts.answer().toMillis() + "ms"),
+                entry(
+                        "idle_in_transaction_session_timeout",
+                        timeouts.idleTransaction().toMillis() + "ms"),
+                entry("enable_seqscan", "off"),
+                entry("enable_bitmapscan", "off"),
+                entry("plan_cache_mode", "force_generic_plan"),
+                entry("jit", "off"));
+    }
+
+    private String setEach(Map<String, String> settings) {
+        return settings.entrySet().stream()
+                .map(each -> "set_config('%s', '%s', %s)".formatted(each.getKey(), each.getValue(), !ownsSession))
+                .collect(Collectors.joining(", ", "SELECT ", ";"));
+    }
+
+    @Override
+    public void restoreSession() throws SQLException {
+        if (ownsSession) {
+            Sql.execute(connection, setEach(formerSettings));
+        }
     }
 
     @Override
@@ -133,10 +168,12 @@ final class PostgresTable implements StateTable {
         }
     }
 
-    private static void executeAndSkipBegin(PreparedStatement statement) throws SQLException {
+    private void executeAndSkipBegin(PreparedStatement statement) throws SQLException {
         statement.execute();
         statement.getMoreResults();
-        statement.getMoreResults();
+        if (!ownsSession) {
+            statement.getMoreResults();
+        }
     }
 
     private PreparedStatement prepare(String sql) throws SQLException {
@@ -150,14 +187,17 @@ final class PostgresTable implements StateTable {
     /** A separate class, so that PostgreSQL's own driver is loaded only where it is present. */
     private static final class Pgjdbc {
 
+        static boolean drives(Connection connection) throws SQLException {
+            return connection.isWrapperFor(PGConnection.class);
+        }
+
         /**
          * A pooler such as PgBouncer may run each transaction in another session, which lacks the statements that were prepared
          * before. It gives itself away by the process number that it makes up for its client.
          */
         static boolean isBehindPooler(Connection connection) throws SQLException {
-            return connection.isWrapperFor(PGConnection.class)
-                    && connection.unwrap(PGConnection.class).getBackendPID()
-                            != Sql.queryNumber(connection, "SELECT pg_backend_pid()");
+            return connection.unwrap(PGConnection.class).getBackendPID()
+                    != Sql.queryNumber(connection, "SELECT pg_backend_pid()");
         }
 
         static void neverPrepareOnServer(Statement statement) throws SQLException {

@@ -27,6 +27,7 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
@@ -168,6 +169,28 @@ class JdbcConnectionsTest {
                     assertThat(connection.getTransactionIsolation()).isEqualTo(Connection.TRANSACTION_REPEATABLE_READ);
                     assertThat(Sql.queryNumber(connection, "SELECT @@innodb_lock_wait_timeout"))
                             .isEqualTo(50);
+                });
+            }
+        } finally {
+            tomcat.close(true);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"POSTGRESQL", "PGBOUNCER"})
+    void theStoresSettingsNeverReachTheApplication(Vendor vendor) throws SQLException {
+        var tomcat = tomcatPool(vendor.emptyDatabase().url, 2);
+        TestStore node = database.start(tomcat, clock, options(PATIENT));
+        Eventually.holds(() -> assertThat(tomcat.getActive()).isEqualTo(1));
+        try (Connection applications = tomcat.getConnection()) {
+            assertThat(node.open("p", DAILY).reserve(KEY, 1, 0).isTaken()).isTrue();
+            node.close();
+            Eventually.holds(() -> assertThat(tomcat.getActive()).isEqualTo(1));
+
+            try (Connection returned = tomcat.getConnection()) {
+                assertThat(List.of(applications, returned)).allSatisfy(connection -> {
+                    assertThat(Sql.queryText(connection, "SHOW enable_seqscan")).isEqualTo("on");
+                    assertThat(Sql.queryText(connection, "SHOW lock_timeout")).isEqualTo("0");
                 });
             }
         } finally {
