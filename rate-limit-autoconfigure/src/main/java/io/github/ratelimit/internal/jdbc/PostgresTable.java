@@ -4,10 +4,12 @@ import static java.util.Map.entry;
 
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -63,7 +65,7 @@ final class PostgresTable implements StateTable {
     /** If so, the settings are made once. Making them in each transaction takes a tenth of a lone decision's time. */
     private final boolean ownsSession;
 
-    private final Map<String, String> formerSettings = new TreeMap<>();
+    private final Map<String, String> formerSettings;
 
     PostgresTable(Connection connection, Timeouts timeouts) throws SQLException {
         this.connection = connection;
@@ -71,10 +73,8 @@ final class PostgresTable implements StateTable {
         this.behindPooler = isPgjdbc && Pgjdbc.isBehindPooler(connection);
         this.ownsSession = isPgjdbc && !behindPooler;
         Map<String, String> settings = settings(timeouts);
+        this.formerSettings = ownsSession ? currentValuesOf(connection, settings.keySet()) : Map.of();
         if (ownsSession) {
-            for (String name : settings.keySet()) {
-                formerSettings.put(name, Sql.queryText(connection, "SHOW " + name));
-            }
             Sql.execute(connection, setEach(settings));
         }
         this.begin = ownsSession ? BEGIN : BEGIN + setEach(settings);
@@ -92,6 +92,18 @@ final class PostgresTable implements StateTable {
                 entry("enable_bitmapscan", "off"),
                 entry("plan_cache_mode", "force_generic_plan"),
                 entry("jit", "off"));
+    }
+
+    private static Map<String, String> currentValuesOf(Connection connection, Set<String> names) throws SQLException {
+        try (PreparedStatement statement =
+                connection.prepareStatement("SELECT name, current_setting(name) FROM unnest(?::text[]) AS name")) {
+            statement.setArray(1, connection.createArrayOf("text", names.toArray(String[]::new)));
+            Map<String, String> values = new TreeMap<>();
+            for (ResultSet result = statement.executeQuery(); result.next(); ) {
+                values.put(result.getString(1), result.getString(2));
+            }
+            return values;
+        }
     }
 
     private String setEach(Map<String, String> settings) {

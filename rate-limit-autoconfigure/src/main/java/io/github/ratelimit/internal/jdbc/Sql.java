@@ -25,14 +25,6 @@ final class Sql {
         }
     }
 
-    static String queryText(Connection connection, String sql) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            ResultSet result = statement.executeQuery(sql);
-            result.next();
-            return result.getString(1);
-        }
-    }
-
     static long numberOf(ResultSet result) throws SQLException {
         result.next();
         return result.getLong(1);

@@ -32,6 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -189,8 +190,11 @@ class JdbcConnectionsTest {
 
             try (Connection returned = tomcat.getConnection()) {
                 assertThat(List.of(applications, returned)).allSatisfy(connection -> {
-                    assertThat(Sql.queryText(connection, "SHOW enable_seqscan")).isEqualTo("on");
-                    assertThat(Sql.queryText(connection, "SHOW lock_timeout")).isEqualTo("0");
+                    JdbcTemplate sql = new JdbcTemplate(new SingleConnectionDataSource(connection, true));
+                    assertThat(sql.queryForObject("SHOW enable_seqscan", String.class))
+                            .isEqualTo("on");
+                    assertThat(sql.queryForObject("SHOW lock_timeout", String.class))
+                            .isEqualTo("0");
                 });
             }
         } finally {
