@@ -146,7 +146,7 @@ abstract class JdbcStoreContract extends StoreContract {
 
     @Test
     void aRowThatCannotBeReadIsLoggedAndCountsAsANewClient() {
-        try (StoreLog log = new StoreLog(Level.WARNING)) {
+        try (StoreLog log = new StoreLog(Level.INFO)) {
             TestAllowance allowance = open(limit(SLIDING_LOG, "1/hour"));
             allowance.reserve(KEY, 1, 0);
             for (String text : List.of("", "7", "\1 half a row", "{\"tokens\": 3}")) {

@@ -21,7 +21,7 @@ import redis.clients.jedis.Protocol;
 
 class EvictionTest {
 
-    private final StoreLog log = new StoreLog(Level.WARNING);
+    private final StoreLog log = new StoreLog(Level.INFO);
 
     @AfterEach
     void stopListening() {
