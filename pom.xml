@@ -15,6 +15,7 @@
     <module>rate-limit-autoconfigure</module>
     <module>rate-limit-starter</module>
     <module>rate-limit-test</module>
+    <module>entry-points</module>
     <module>sample-app</module>
     <module>compatibility</module>
     <module>benchmarks</module>
@@ -27,6 +28,8 @@
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <spring-cloud.version>5.1.0</spring-cloud.version>
+    <spring-ai.version>2.0.2</spring-ai.version>
     <!-- Gradle gives an app the highest version that any POM names. So what our POMs pass on to an app has the versions
          of the oldest Spring Boot that we support, and the app's own Spring Boot lifts them. -->
     <oldest.spring-boot.version>3.5.0</oldest.spring-boot.version>

@@ -1,11 +1,16 @@
 package io.github.ratelimit.internal.adapter;
 
 import io.github.ratelimit.internal.engine.PermitRequest;
+import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The HTTP request that the current thread is serving, as the annotation and the API see it. */
+/**
+ * An HTTP request that is being served, as the annotation and the API see it. A servlet request is found by its thread. One of
+ * WebFlux is in the Reactor context, under this type.
+ */
 public interface ActiveRequest {
 
     /** Finds the current thread's request. */
@@ -20,6 +25,6 @@ public interface ActiveRequest {
 
     Caller caller();
 
-    /** Admits the request's own lease at its handler, or throws {@link RateLimitExceededException}. */
-    void admit(List<PermitRequest> requests);
+    /** Admits the request's own lease at its handler. Completes with null if the handler may run. */
+    CompletableFuture<@Nullable Refusal> admit(List<PermitRequest> requests);
 }

@@ -15,9 +15,12 @@ import org.springframework.util.ClassUtils;
  * A bean's method, with the annotations that apply to it.
  *
  * @param owner the class that names it in messages and headers
- * @param handler whether it is a controller's request handler, whose limits join those of the request
  */
-record AnnotatedMethod(Class<?> owner, Method method, List<RateLimited> annotations, boolean handler) {
+record AnnotatedMethod(Class<?> owner, Method method, List<RateLimited> annotations, EntryPoint entryPoint) {
+
+    boolean handler() {
+        return entryPoint == EntryPoint.HTTP;
+    }
 
     /** Returns the method as declared in source code, because a JDK proxy's methods have no parameter names. */
     Method declaration() {

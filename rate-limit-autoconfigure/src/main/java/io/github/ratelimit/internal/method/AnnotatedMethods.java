@@ -108,7 +108,9 @@ final class AnnotatedMethods {
             List<RateLimited> applied = !own.isEmpty() ? own : coveredByClass ? onClass : List.of();
             if (!applied.isEmpty() && !optsOut(applied)) {
                 checkCalledThroughProxy(type, method, own);
-                found.put(method, new AnnotatedMethod(owner, method, applied, handler));
+                found.put(
+                        method,
+                        new AnnotatedMethod(owner, method, applied, handler ? EntryPoint.HTTP : EntryPoint.BEAN));
             }
         }
         if (!onClass.isEmpty() && !coversAny && !optsOut(onClass)) {

@@ -32,7 +32,7 @@ public final class Declarations {
     private final RateLimitSettings settings;
     private final Map<AnnotatedMethod, List<Use>> uses = new LinkedHashMap<>();
 
-    /** The policies for which nobody set a key, and which got 'ip' on a handler or 'global' on any other method. */
+    /** The policies for which nobody set a key, and which got the default of their method's entry point. */
     private Set<String> withDefaultKey = new HashSet<>();
 
     Declarations(AnnotatedMethods methods, RateLimitSettings settings) {
@@ -150,7 +150,7 @@ public final class Declarations {
             RateLimitSettings settings, Set<String> withDefaultKey, AnnotatedMethod method, String policy) {
         if (withDefaultKey.contains(policy) || (!settings.sets(policy, "key") && !settings.sets(policy, "paths"))) {
             withDefaultKey.add(policy);
-            settings.declare(policy, "key", List.of(method.handler() ? "ip" : "global"), method.where());
+            settings.declare(policy, "key", List.of(method.entryPoint().defaultKey), method.where());
         }
     }
 
@@ -166,9 +166,5 @@ public final class Declarations {
         return uses.values().stream()
                 .flatMap(List::stream)
                 .anyMatch(use -> use.policy().equals(policy));
-    }
-
-    synchronized boolean limitsAnyHandler() {
-        return uses.keySet().stream().anyMatch(AnnotatedMethod::handler);
     }
 }

@@ -1,7 +1,6 @@
 package io.github.ratelimit.internal.method;
 
 import io.github.ratelimit.internal.adapter.ActiveRequest;
-import io.github.ratelimit.internal.config.ConfigurationMistake;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.setup.PolicyInstaller;
@@ -12,7 +11,6 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -69,20 +67,6 @@ public final class MethodConfiguration {
         return () -> {
             methods.checkAll();
             installer.checkComplete(engine, declarations::isUsed);
-        };
-    }
-
-    @Bean
-    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-    SmartInitializingSingleton rateLimitWebFluxCheck(Engine engine, Declarations declarations) {
-        return () -> {
-            if (declarations.limitsAnyHandler()
-                    || engine.limiters().values().stream()
-                            .anyMatch(limiter -> !limiter.policy().paths().isEmpty())) {
-                throw new ConfigurationMistake(
-                        "Rate limits on paths and controllers need a servlet application, and this one uses WebFlux.",
-                        "Use Spring MVC, or call RateLimiter.tryAcquire from a WebFilter of your own.");
-            }
         };
     }
 

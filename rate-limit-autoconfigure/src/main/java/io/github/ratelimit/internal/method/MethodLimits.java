@@ -25,6 +25,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -130,16 +131,29 @@ public final class MethodLimits implements MethodInterceptor {
         return costs;
     }
 
+    /**
+     * Returns what a request handler asks for, given its arguments, if it is limited and returns a plain value. The advice could only
+     * block for such a method, so WebFlux admits it beforehand.
+     */
+    public @Nullable Function<@Nullable Object[], List<PermitRequest>> permitsOfPlainHandler(
+            Method method, Class<?> beanClass) {
+        Limits limits = limitsOf(method, beanClass);
+        return limits.handler() ? arguments -> permitsFor(limits, arguments) : null;
+    }
+
     /** Admits a call, or throws its refusal. Returns its lease, or null if it has joined that of its request. */
     @Nullable
     Lease admit(MethodInvocation invocation) {
         Limits limits = limitsOf(
                 invocation.getMethod(), requireNonNull(invocation.getThis()).getClass());
         ActiveRequest request = requests.find();
-        List<PermitRequest> permits = permitsFor(limits, invocation);
+        List<PermitRequest> permits = permitsFor(limits, invocation.getArguments());
         if (request != null && limits.handler()) {
             // A handler's arguments come from the caller, so they are never trusted to name the user.
-            request.admit(permits);
+            RefusedException refusal = RefusedException.await(request.admit(permits));
+            if (refusal != null) {
+                throw refusal;
+            }
             return null;
         }
         Lease lease = new Lease(engine, new BlockingWaiter(engine.clock(), request != null), null);
@@ -156,12 +170,12 @@ public final class MethodLimits implements MethodInterceptor {
         }
     }
 
-    private List<PermitRequest> permitsFor(Limits limits, MethodInvocation invocation) {
+    private List<PermitRequest> permitsFor(Limits limits, @Nullable Object[] arguments) {
         List<PermitRequest> permits = new ArrayList<>(limits.each().size());
         for (MethodLimit limit : limits.each()) {
             Limiter limiter = engine.limiter(limit.policy);
             if (limiter.policy().enabled()) {
-                permits.add(limit.request(limiter, invocation.getArguments()));
+                permits.add(limit.request(limiter, arguments));
             }
         }
         return permits;

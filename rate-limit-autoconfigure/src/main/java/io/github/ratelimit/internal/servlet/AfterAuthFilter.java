@@ -1,6 +1,7 @@
 package io.github.ratelimit.internal.servlet;
 
-import io.github.ratelimit.RateLimitExceededException;
+import io.github.ratelimit.internal.adapter.RefusedException;
+import io.github.ratelimit.internal.engine.Refusal;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -23,12 +24,12 @@ public final class AfterAuthFilter implements Filter {
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         LimitedRequest limited = LimitedRequest.of(request);
-        RateLimitExceededException refusal =
-                limited == null ? null : limited.admitAfterAuthentication((HttpServletRequest) request);
+        Refusal refusal = limited == null ? null : limited.admitAfterAuthentication((HttpServletRequest) request);
         if (refusal == null) {
             chain.doFilter(limited == null ? request : limited.forApplication((HttpServletRequest) request), response);
         } else {
-            web.refusals.write((HttpServletRequest) request, (HttpServletResponse) response, refusal);
+            web.refusals.write(
+                    (HttpServletRequest) request, (HttpServletResponse) response, new RefusedException(refusal));
         }
     }
 }

@@ -1,6 +1,8 @@
 package io.github.ratelimit.internal.servlet;
 
 import io.github.ratelimit.RateLimitExceededException;
+import io.github.ratelimit.internal.adapter.RefusedException;
+import io.github.ratelimit.internal.engine.Refusal;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
@@ -65,11 +67,11 @@ public final class BeforeAuthFilter implements Filter {
             LimitedRequest limited, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         limited.ending.onDispatch();
-        RateLimitExceededException refusal = limited.admitBeforeAuthentication(request);
+        Refusal refusal = limited.admitBeforeAuthentication(request);
         if (refusal == null) {
             chain.doFilter(limited.forApplication(request), limited.forApplication(response));
         } else {
-            web.refusals.write(request, response, refusal);
+            web.refusals.write(request, response, new RefusedException(refusal));
         }
     }
 }

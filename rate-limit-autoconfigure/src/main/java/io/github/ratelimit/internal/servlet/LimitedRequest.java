@@ -2,15 +2,14 @@ package io.github.ratelimit.internal.servlet;
 
 import static io.github.ratelimit.internal.adapter.BlockingWaiter.await;
 
-import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.Usage;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
-import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.Checkpoint;
 import io.github.ratelimit.internal.engine.KeyControls;
 import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
+import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.engine.Stage;
 import io.github.ratelimit.internal.engine.Subject;
 import io.github.ratelimit.internal.http.PolicyRoutes;
@@ -23,6 +22,7 @@ import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.context.request.RequestContextHolder;
@@ -92,7 +92,7 @@ final class LimitedRequest {
 
     /** Finds the policies of this dispatch, and meets those that run ahead of authentication. */
     @Nullable
-    RateLimitExceededException admitBeforeAuthentication(HttpServletRequest dispatched) {
+    Refusal admitBeforeAuthentication(HttpServletRequest dispatched) {
         matched = askedMatch.excluded() || !lease.isOpen() ? List.of() : match(dispatched);
         if (matched.isEmpty()) {
             return null;
@@ -118,7 +118,7 @@ final class LimitedRequest {
 
     /** Meets the policies of this dispatch that need to know the user, and then the overload gate. */
     @Nullable
-    RateLimitExceededException admitAfterAuthentication(HttpServletRequest authenticated) {
+    Refusal admitAfterAuthentication(HttpServletRequest authenticated) {
         ending.onPastAuthentication();
         // Only where it matters, as reading the principal may load the session.
         if (ending.login.isWatched()
@@ -139,26 +139,26 @@ final class LimitedRequest {
             }
 
             @Override
-            public void admit(List<PermitRequest> requests) {
+            public CompletableFuture<@Nullable Refusal> admit(List<PermitRequest> requests) {
                 if (isExempt() || lease.isClosed()) {
-                    return;
+                    return Lease.ADMITTED;
                 }
-                RuntimeException refusal = LimitedRequest.this.admit(Stage.METHOD, caller, requests);
-                RuntimeException obstacle = refusal != null ? refusal : unreadableFields;
-                if (obstacle != null) {
-                    throw obstacle;
+                Refusal refusal = LimitedRequest.this.admit(Stage.METHOD, caller, requests);
+                if (refusal == null && unreadableFields != null) {
+                    throw unreadableFields;
                 }
+                return CompletableFuture.completedFuture(refusal);
             }
         };
     }
 
-    private @Nullable RateLimitExceededException admit(Stage stage, Caller caller, List<PermitRequest> requests) {
+    private @Nullable Refusal admit(Stage stage, Caller caller, List<PermitRequest> requests) {
         if (lease.isClosed()) {
             // The caller has left, and the container still runs the rest of its dispatch.
             return null;
         }
         int passed = lease.policiesPassed();
-        RateLimitExceededException refusal = RefusedException.await(lease.admit(stage, caller, requests));
+        Refusal refusal = await(lease.admit(stage, caller, requests));
         if (refusal == null && lease.policiesPassed() > passed) {
             writeHeaders();
         }

@@ -1,0 +1,36 @@
+package io.github.ratelimit.internal.adapter;
+
+import io.github.ratelimit.internal.policy.Caller;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells annotated methods who is calling, where no servlet request does. An entry point sets this while a thread runs the
+ * application's code for it. Reactive code finds the same {@link Caller} in its Reactor context, under {@link #CONTEXT_KEY}.
+ */
+public final class CurrentCaller {
+    public static final String CONTEXT_KEY = CurrentCaller.class.getName();
+
+    private static final ThreadLocal<@Nullable Caller> OF_THREAD = new ThreadLocal<>();
+
+    private CurrentCaller() {}
+
+    public static @Nullable Caller get() {
+        return OF_THREAD.get();
+    }
+
+    /** Makes this the thread's caller. Returns the one before, which must be put back in a {@code finally} block. */
+    public static @Nullable Caller swap(@Nullable Caller caller) {
+        Caller before = OF_THREAD.get();
+        OF_THREAD.set(caller);
+        return before;
+    }
+
+    public static void runAs(@Nullable Caller caller, Runnable work) {
+        Caller before = swap(caller);
+        try {
+            work.run();
+        } finally {
+            swap(before);
+        }
+    }
+}
