@@ -1,6 +1,7 @@
 package io.github.ratelimit.internal.servlet;
 
 import io.github.ratelimit.RateLimitExceededException;
+import io.github.ratelimit.internal.adapter.Causes;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.Refusal;
 import jakarta.servlet.DispatcherType;
@@ -51,7 +52,7 @@ public final class BeforeAuthFilter implements Filter {
             threw = false;
         } catch (IOException | ServletException | RuntimeException e) {
             // From an annotated bean that a filter called, or a servlet that is not Spring MVC's.
-            RateLimitExceededException refusal = RefusalWriter.refusalIn(e);
+            RateLimitExceededException refusal = Causes.refusalIn(e);
             if (refusal == null || response.isCommitted()) {
                 limited.ending.onFailure(e);
                 throw e;

@@ -1,7 +1,7 @@
 package io.github.ratelimit.internal.servlet;
 
+import io.github.ratelimit.internal.adapter.Causes;
 import java.util.Arrays;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.springframework.http.converter.HttpMessageNotReadableException;
@@ -12,8 +12,6 @@ import org.springframework.web.multipart.MultipartException;
 
 /** Recognises the exceptions that a caller brings about with a malformed request or by hanging up. */
 final class CallerFaults {
-
-    private static final int DEEPEST_CAUSE = 16;
 
     // By name, as an application has only one of the containers.
     private static final Set<String> HANG_UPS = Set.of(
@@ -61,11 +59,6 @@ final class CallerFaults {
     }
 
     private static Stream<String> names(Throwable failure) {
-        return causes(failure).map(cause -> cause.getClass().getName());
-    }
-
-    /** Returns the exception and its causes. */
-    static Stream<Throwable> causes(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(DEEPEST_CAUSE);
+        return Causes.of(failure).map(cause -> cause.getClass().getName());
     }
 }

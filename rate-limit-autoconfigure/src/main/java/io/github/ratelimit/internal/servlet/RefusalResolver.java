@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.servlet;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.RateLimitExceededException;
+import io.github.ratelimit.internal.adapter.Causes;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -59,7 +60,7 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
             }
             limited.ending.onFailure(failure);
         }
-        RateLimitExceededException refusal = RefusalWriter.refusalIn(failure);
+        RateLimitExceededException refusal = Causes.refusalIn(failure);
         if (refusal == null || response.isCommitted()) {
             return null;
         }

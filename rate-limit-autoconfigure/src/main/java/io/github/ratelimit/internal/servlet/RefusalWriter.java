@@ -9,7 +9,6 @@ import io.github.ratelimit.internal.http.RefusalResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
@@ -26,18 +25,6 @@ final class RefusalWriter {
         this.headers = headers;
         this.cors = cors;
         this.body = SingletonSupplier.of(() -> handler.getIfAvailable(() -> RefusalWriter::writeProblem));
-    }
-
-    /** Returns the refusal that an exception is or wraps, or null. */
-    static @Nullable RateLimitExceededException refusalIn(Throwable failure) {
-        if (failure instanceof RateLimitExceededException refusal) {
-            return refusal;
-        }
-        return CallerFaults.causes(failure)
-                .filter(RateLimitExceededException.class::isInstance)
-                .map(RateLimitExceededException.class::cast)
-                .findFirst()
-                .orElse(null);
     }
 
     void write(HttpServletRequest request, HttpServletResponse response, RateLimitExceededException refusal)
