@@ -8,6 +8,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -22,11 +23,9 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.DecoratingProxy;
 import org.springframework.core.KotlinDetector;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotationPredicates;
 import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.stereotype.Controller;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -43,20 +42,10 @@ final class AnnotatedMethods {
     private static final String OPEN_IN_KOTLIN =
             "Write 'open' on the class and its functions, or make it a @Component and compile with the kotlin-spring plugin.";
 
-    /** Annotations of methods that Spring MVC calls on the controller's proxy, as it does with handlers. */
-    private static final List<String> CALLBACKS = List.of(
-            "org.springframework.web.bind.annotation.ExceptionHandler",
-            "org.springframework.web.bind.annotation.InitBinder",
-            "org.springframework.web.bind.annotation.ModelAttribute");
-
     private static final List<String> LIFECYCLE = List.of(
             "org.springframework.context.annotation.Bean",
             "jakarta.annotation.PostConstruct",
             "jakarta.annotation.PreDestroy");
-
-    private static final List<String> MAPPINGS = List.of(
-            "org.springframework.web.bind.annotation.RequestMapping",
-            "org.springframework.web.service.annotation.HttpExchange");
 
     private final ConcurrentMap<Class<?>, Map<Method, AnnotatedMethod>> byClass = new ConcurrentHashMap<>();
 
@@ -95,29 +84,32 @@ final class AnnotatedMethods {
         Method[] methods = ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS);
         boolean generated = Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type);
         Class<?> owner = generated && type.getInterfaces().length > 0 ? type.getInterfaces()[0] : type;
-        boolean controller = AnnotatedElementUtils.hasAnnotation(type, Controller.class);
+        EntryPoints entryPoints = new EntryPoints(type);
         List<RateLimited> onClass = annotations(type);
+        boolean onlyEntryPoints = !onClass.isEmpty()
+                && (entryPoints.isController()
+                        || entryPoints.bindService() != null
+                        || Arrays.stream(methods).anyMatch(method -> entryPoints.of(method) != EntryPoint.BEAN));
         Map<Method, AnnotatedMethod> found = new HashMap<>();
         boolean coversAny = false;
         for (Method method : methods) {
-            boolean handler = controller && isMapped(method);
             List<RateLimited> own = annotations(method);
             boolean coveredByClass = !onClass.isEmpty()
-                    && (controller ? handler : isBusinessMethod(method) && !isCalledByContainer(method));
+                    && (onlyEntryPoints
+                            ? entryPoints.of(method) != EntryPoint.BEAN
+                            : isBusinessMethod(method) && !isCalledByContainer(method));
             coversAny |= coveredByClass;
             List<RateLimited> applied = !own.isEmpty() ? own : coveredByClass ? onClass : List.of();
             if (!applied.isEmpty() && !optsOut(applied)) {
                 checkCalledThroughProxy(type, method, own);
-                found.put(
-                        method,
-                        new AnnotatedMethod(owner, method, applied, handler ? EntryPoint.HTTP : EntryPoint.BEAN));
+                found.put(method, new AnnotatedMethod(owner, method, applied, entryPoints.of(method)));
             }
         }
         if (!onClass.isEmpty() && !coversAny && !optsOut(onClass)) {
             throw ConfigurationMistake.inAnnotation(
                     type.getName(),
-                    controller
-                            ? "On a controller it covers the methods that have a request mapping, and this class has none."
+                    onlyEntryPoints
+                            ? "On a controller or a gRPC service it covers the methods that clients call, and this class has none."
                             : "It covers the methods that other beans can call, and this class has none.",
                     "Put the annotation on the methods to limit, or remove it.");
         }
@@ -126,8 +118,9 @@ final class AnnotatedMethods {
                     type,
                     found.keySet(),
                     Arrays.stream(methods)
-                            .filter(method -> controller && isCalledByMvc(method))
+                            .filter(entryPoints::isCalledByFramework)
                             .toList());
+            checkBindsProxy(type, entryPoints.bindService(), found.values());
         }
         return Map.copyOf(found);
     }
@@ -151,18 +144,6 @@ final class AnnotatedMethods {
         return MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
     }
 
-    private static boolean isMapped(Method method) {
-        return hasAny(method, MAPPINGS);
-    }
-
-    private static boolean isCalledByMvc(Method method) {
-        return !Modifier.isStatic(method.getModifiers()) && (isMapped(method) || hasAny(method, CALLBACKS));
-    }
-
-    private static boolean hasAny(Method method, List<String> annotationNames) {
-        return annotationNames.stream().anyMatch(hierarchy(method)::isPresent);
-    }
-
     private static boolean isBusinessMethod(Method method) {
         int modifiers = method.getModifiers();
         boolean isProxyInternal = Proxy.isProxyClass(method.getDeclaringClass())
@@ -175,7 +156,7 @@ final class AnnotatedMethods {
 
     /** Returns whether this is a factory or lifecycle method, which Spring calls only once or without the proxy. */
     private static boolean isCalledByContainer(Method method) {
-        return hasAny(method, LIFECYCLE);
+        return LIFECYCLE.stream().anyMatch(hierarchy(method)::isPresent);
     }
 
     private static void checkCalledThroughProxy(Class<?> type, Method method, List<RateLimited> own) {
@@ -210,6 +191,19 @@ final class AnnotatedMethods {
                     type,
                     method,
                     "so it would run on the proxy that the class's other limits need, where every field is null.");
+        }
+    }
+
+    /** A proxy passes any method that is not final on to the bean, which would then give the server itself in place of its proxy. */
+    private static void checkBindsProxy(
+            Class<?> type, @Nullable Method bindService, Collection<AnnotatedMethod> limited) {
+        if (bindService != null
+                && !Modifier.isFinal(bindService.getModifiers())
+                && limited.stream().anyMatch(method -> method.entryPoint() == EntryPoint.GRPC)) {
+            throw ConfigurationMistake.inAnnotation(
+                    type.getName(),
+                    "Its bindService() is not final, so the gRPC server would call the service without its limits.",
+                    "Make bindService() final, as it is in generated code.");
         }
     }
 

@@ -4,13 +4,14 @@ import static io.github.ratelimit.internal.policy.InvalidSettingException.requir
 import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.RateLimited;
+import io.github.ratelimit.internal.config.ConfigurationMistake;
 import io.github.ratelimit.internal.config.Lists;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.policy.InvalidSettingException;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Names;
 import java.util.Arrays;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -32,8 +33,8 @@ public final class Declarations {
     private final RateLimitSettings settings;
     private final Map<AnnotatedMethod, List<Use>> uses = new LinkedHashMap<>();
 
-    /** The policies for which nobody set a key, and which got the default of their method's entry point. */
-    private Set<String> withDefaultKey = new HashSet<>();
+    /** The policies for which nobody set a key, each with the method whose entry point gave it its default. */
+    private Map<String, AnnotatedMethod> withDefaultKey = new HashMap<>();
 
     Declarations(AnnotatedMethods methods, RateLimitSettings settings) {
         this.methods = methods;
@@ -83,7 +84,7 @@ public final class Declarations {
                 throw method.mistake(e);
             }
         });
-        Set<String> defaulted = new HashSet<>();
+        Map<String, AnnotatedMethod> defaulted = new HashMap<>();
         uses.forEach((method, old) -> old.forEach(use -> declareDefaultKey(later, defaulted, method, use.policy())));
         switchOver.run();
         withDefaultKey = defaulted;
@@ -146,11 +147,23 @@ public final class Declarations {
         return name;
     }
 
+    /** One allowance needs one key. A policy with paths has HTTP's default, wherever else it is used. */
     private static void declareDefaultKey(
-            RateLimitSettings settings, Set<String> withDefaultKey, AnnotatedMethod method, String policy) {
-        if (withDefaultKey.contains(policy) || (!settings.sets(policy, "key") && !settings.sets(policy, "paths"))) {
-            withDefaultKey.add(policy);
-            settings.declare(policy, "key", List.of(method.entryPoint().defaultKey), method.where());
+            RateLimitSettings settings,
+            Map<String, AnnotatedMethod> withDefaultKey,
+            AnnotatedMethod method,
+            String policy) {
+        String key = method.entryPoint().defaultKey;
+        AnnotatedMethod first = withDefaultKey.get(policy);
+        if (first == null && !settings.sets(policy, "key") && !settings.sets(policy, "paths")) {
+            withDefaultKey.put(policy, method);
+            settings.declare(policy, "key", List.of(key), method.where());
+        } else if (first != null && !first.entryPoint().defaultKey.equals(key)) {
+            throw ConfigurationMistake.inAnnotation(
+                    method.where(),
+                    "The policy '" + policy + "' has no key. This method's default is '" + key + "', but that of "
+                            + first.where() + " is '" + first.entryPoint().defaultKey + "'.",
+                    "Say who is counted, in rate-limit.policies." + policy + ".key or in one annotation's key.");
         }
     }
 

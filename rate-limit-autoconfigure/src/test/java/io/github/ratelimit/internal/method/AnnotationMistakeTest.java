@@ -149,7 +149,7 @@ class AnnotationMistakeTest {
     static Stream<Arguments> mistakes() {
         return Stream.of(
                 Arguments.of(UnknownProperty.class, "Did you mean 'username'?"),
-                Arguments.of(NoMappings.class, "have a request mapping, and this class has none"),
+                Arguments.of(NoMappings.class, "that clients call, and this class has none"),
                 Arguments.of(NoMethods.class, "other beans can call, and this class has none"),
                 Arguments.of(OnAFactoryMethod.class, "nothing would be limited"),
                 Arguments.of(PrivateMethod.class, "Remove 'private'"),
