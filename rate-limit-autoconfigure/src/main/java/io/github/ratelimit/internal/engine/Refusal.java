@@ -27,10 +27,11 @@ public record Refusal(
     /** Returns a refusal whose message gives its cause, and then says when to try again. */
     public static Refusal of(
             Reason reason, String cause, long retryAfterMicros, List<String> violated, List<LimitReport> reports) {
-        long seconds = Micros.toSecondsRoundedUp(retryAfterMicros);
         String message = retryAfterMicros == Micros.NEVER
                 ? cause + " Trying again will not help."
-                : cause + " Try again in " + seconds + (seconds == 1 ? " second." : " seconds.");
+                : WaitInWords.append(new StringBuilder(128).append(cause).append(" Try again in "), retryAfterMicros)
+                        .append('.')
+                        .toString();
         return new Refusal(reason, message, retryAfterMicros, violated, reports);
     }
 }
