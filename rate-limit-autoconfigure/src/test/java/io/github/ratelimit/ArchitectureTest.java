@@ -66,8 +66,6 @@ class ArchitectureTest {
                 .definedBy(ROOT + ".autoconfigure")
                 .whereLayer("api")
                 .mayNotAccessAnyLayer()
-                .whereLayer("client")
-                .mayOnlyAccessLayers("api")
                 .whereLayer("autoconfigure")
                 .mayNotBeAccessedByAnyLayer();
         List<String> below = new ArrayList<>(List.of("api"));
@@ -83,7 +81,7 @@ class ArchitectureTest {
                     .mayOnlyAccessLayers(allowed.toArray(String[]::new));
             below.add(name);
         }
-        layers.check(CLASSES);
+        layers.whereLayer("client").mayOnlyAccessLayers("api", "code").check(CLASSES);
     }
 
     @Test
@@ -161,6 +159,19 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.springdoc..", "io.swagger..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void theInterceptorNeedsNoReactor() {
+        noClasses()
+                .that()
+                .resideInAPackage(ROOT + ".client")
+                .and()
+                .haveNameNotMatching(".*(RateLimitExchangeFilter|RecordedBody).*")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(".*([rR]eact|RateLimitExchangeFilter|RecordedBody).*")
                 .check(CLASSES);
     }
 

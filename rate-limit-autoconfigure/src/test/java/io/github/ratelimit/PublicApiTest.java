@@ -52,6 +52,8 @@ class PublicApiTest {
                         "Usage",
                         "autoconfigure.RateLimitAutoConfiguration",
                         "autoconfigure.RateLimitOpenApiAutoConfiguration",
+                        "client.RateLimitExchangeFilter",
+                        "client.RateLimitExchangeFilter.Builder",
                         "client.RateLimitInterceptor",
                         "client.RateLimitInterceptor.Builder");
     }

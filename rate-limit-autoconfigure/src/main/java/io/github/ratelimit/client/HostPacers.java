@@ -12,7 +12,7 @@ import java.net.URI;
 import java.security.SecureRandom;
 import java.util.List;
 import java.util.Locale;
-import org.springframework.http.HttpRequest;
+import org.springframework.http.HttpHeaders;
 
 /** Keeps a {@link HostPacer} for each pair of host and credential. Only a digest of the credential is stored. */
 final class HostPacers {
@@ -34,15 +34,14 @@ final class HostPacers {
         this.clock = clock;
     }
 
-    HostPacer of(HttpRequest request) {
-        URI uri = request.getURI();
+    HostPacer of(URI uri, HttpHeaders headers) {
         int usualPort = "https".equalsIgnoreCase(uri.getScheme()) ? 443 : 80;
         HashStream64 digest = hasher.hashStream()
                 .putString(host(uri))
                 .putInt(uri.getPort() < 0 ? usualPort : uri.getPort())
                 .putString(requireNonNullElse(uri.getRawUserInfo(), ""));
         for (String header : credentialHeaders) {
-            digest.putString(requireNonNullElse(request.getHeaders().getFirst(header), ""));
+            digest.putString(requireNonNullElse(headers.getFirst(header), ""));
         }
         return pacers.get(digest.getAsLong(), absent -> new HostPacer(clock));
     }

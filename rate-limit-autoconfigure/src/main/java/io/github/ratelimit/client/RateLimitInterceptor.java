@@ -1,23 +1,18 @@
 package io.github.ratelimit.client;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.RateLimiter;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
+import java.util.OptionalLong;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequestExecution;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.ClientHttpResponse;
-import org.springframework.util.Assert;
-import org.springframework.util.StringUtils;
 
 /**
  * Keeps calls within a server's rate limits, and repeats those that it refuses with 429 or 503.
@@ -34,24 +29,13 @@ import org.springframework.util.StringUtils;
  */
 public final class RateLimitInterceptor implements ClientHttpRequestInterceptor {
 
-    private static final Set<String> IDEMPOTENT_METHODS = Set.of("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE");
+    /** How often a caller that waits for a response reads the clock, because an injected clock cannot wake it. */
+    private static final long CLOCK_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
-    private record NamedPolicy(RateLimiter limiter, String name) {}
+    private final Pacing pacing;
 
-    private final int maxAttempts;
-    private final long maxWaitNanos;
-    private final Backoff backoff;
-    private final @Nullable NamedPolicy policy;
-    private final RateLimitClock clock;
-    private final HostPacers pacers;
-
-    private RateLimitInterceptor(Builder builder) {
-        this.maxAttempts = builder.maxAttempts;
-        this.maxWaitNanos = builder.maxWait.toNanos();
-        this.backoff = builder.backoff;
-        this.policy = builder.policy;
-        this.clock = builder.clock;
-        this.pacers = new HostPacers(builder.credentialHeaders, clock);
+    private RateLimitInterceptor(Pacing pacing) {
+        this.pacing = pacing;
     }
 
     /** Returns a new interceptor that makes 5 attempts at most, and waits a minute at most for each call. */
@@ -79,62 +63,61 @@ public final class RateLimitInterceptor implements ClientHttpRequestInterceptor 
 
     private ClientHttpResponse send(HttpRequest request, byte[] body, ClientHttpRequestExecution execution)
             throws IOException, InterruptedException {
-        HostPacer pacer = pacers.of(request);
-        int attempts = isRepeatable(request) ? maxAttempts : 1;
-        long waitLeftNanos = maxWaitNanos;
-        for (int attempt = 1; ; attempt++) {
-            long deadlineNanos = clock.epochNanos() + waitLeftNanos;
-            HostPacer.Call call = pacer.awaitTurn(deadlineNanos);
+        PacedCall call = new PacedCall(pacing, request.getMethod(), request.getURI(), request.getHeaders());
+        while (true) {
             ClientHttpResponse response;
-            Advice advice = null;
-            try {
-                awaitPolicy(request, deadlineNanos);
-                waitLeftNanos = nanosUntil(deadlineNanos);
+            OptionalLong backoffNanos;
+            try (HostPacer.Turn turn = call.beginAttempt()) {
+                awaitTurn(turn);
+                awaitPolicy(request, call);
+                call.onSend();
                 response = execution.execute(request, body);
-                advice = read(response);
-            } finally {
-                pacer.finish(call, advice);
+                backoffNanos = read(response, call, turn);
             }
-            if (!advice.refused() || attempt == attempts) {
-                return response;
-            }
-            long backoffNanos = backoff.waitNanos(attempt, advice, waitLeftNanos);
-            if (backoffNanos > waitLeftNanos) {
+            if (backoffNanos.isEmpty()) {
                 return response;
             }
             response.close();
-            clock.sleep(backoffNanos);
-            waitLeftNanos -= backoffNanos;
+            pacing.clock().sleep(backoffNanos.getAsLong());
         }
     }
 
-    private static boolean isRepeatable(HttpRequest request) {
-        return IDEMPOTENT_METHODS.contains(request.getMethod().name())
-                || StringUtils.hasText(request.getHeaders().getFirst("Idempotency-Key"));
+    private void awaitTurn(HostPacer.Turn turn) throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        for (HostPacer.Hold hold = turn.tryToGo(); hold != null; hold = turn.tryToGo()) {
+            switch (hold.cause()) {
+                case QUEUE -> awaitChange(hold, hold.nanos());
+                case RESPONSES -> awaitChange(hold, Math.min(hold.nanos(), CLOCK_CHECK_NANOS));
+                case RESET -> pacing.clock().sleep(hold.nanos());
+            }
+        }
     }
 
-    private void awaitPolicy(HttpRequest request, long deadlineNanos) throws InterruptedException {
+    private static void awaitChange(HostPacer.Hold hold, long nanos) throws InterruptedException {
+        try {
+            hold.changed().get(nanos, TimeUnit.NANOSECONDS);
+        } catch (TimeoutException | ExecutionException ignored) {
+            // The pacer is asked again either way.
+        }
+    }
+
+    private void awaitPolicy(HttpRequest request, PacedCall call) throws InterruptedException {
+        Pacing.NamedPolicy policy = pacing.policy();
         if (policy != null) {
-            policy.limiter()
-                    .acquire(
-                            policy.name(),
-                            HostPacers.host(request.getURI()),
-                            1,
-                            Duration.ofNanos(nanosUntil(deadlineNanos)));
+            policy.limiter().acquire(policy.name(), HostPacers.host(request.getURI()), 1, call.waitLeft());
         }
-    }
-
-    private long nanosUntil(long deadlineNanos) {
-        return Math.max(0, deadlineNanos - clock.epochNanos());
     }
 
     /**
      * Reads the headers. Some clients read the status line only now, and if that fails the response must be closed
      * here.
      */
-    private Advice read(ClientHttpResponse response) throws IOException {
+    private static OptionalLong read(ClientHttpResponse response, PacedCall call, HostPacer.Turn turn)
+            throws IOException {
         try {
-            return AdviceReader.read(response.getStatusCode().value(), response.getHeaders(), clock.epochNanos());
+            return call.onResponse(turn, response.getStatusCode().value(), response.getHeaders());
         } catch (IOException | RuntimeException e) {
             response.close();
             throw e;
@@ -144,22 +127,13 @@ public final class RateLimitInterceptor implements ClientHttpRequestInterceptor 
     /** Builds a {@link RateLimitInterceptor}. A value that cannot work throws {@link IllegalArgumentException}. */
     public static final class Builder {
 
-        private static final Duration LONGEST_WAIT = Duration.ofDays(1);
-
-        private final List<String> credentialHeaders = new ArrayList<>(List.of(HttpHeaders.AUTHORIZATION, "X-API-Key"));
-        private int maxAttempts = 5;
-        private Duration maxWait = Duration.ofMinutes(1);
-        private Backoff backoff = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(30));
-        private @Nullable NamedPolicy policy;
-        private RateLimitClock clock = new SteadyClock();
+        private final ClientOptions options = new ClientOptions();
 
         private Builder() {}
 
         /** Sets how often a call is sent at most, the first time included. The default is 5. */
         public Builder maxAttempts(int maxAttempts) {
-            Assert.isTrue(
-                    maxAttempts >= 1, () -> "maxAttempts counts the first, so it must be 1 or more: " + maxAttempts);
-            this.maxAttempts = maxAttempts;
+            options.maxAttempts(maxAttempts);
             return this;
         }
 
@@ -168,10 +142,7 @@ public final class RateLimitInterceptor implements ClientHttpRequestInterceptor 
          * longer wait is returned at once.
          */
         public Builder maxWait(Duration maxWait) {
-            Assert.isTrue(
-                    !maxWait.isNegative() && maxWait.compareTo(LONGEST_WAIT) <= 0,
-                    () -> "maxWait must be from zero to a day: " + maxWait);
-            this.maxWait = maxWait;
+            options.maxWait(maxWait);
             return this;
         }
 
@@ -180,17 +151,13 @@ public final class RateLimitInterceptor implements ClientHttpRequestInterceptor 
          * each attempt until it reaches {@code cap}. The defaults are 0.5 and 30 seconds.
          */
         public Builder backoff(Duration base, Duration cap) {
-            Assert.isTrue(
-                    base.compareTo(Duration.ZERO) > 0 && base.compareTo(cap) <= 0 && cap.compareTo(LONGEST_WAIT) <= 0,
-                    () -> "backoff needs a base above zero, and a cap from the base to a day: " + base + ", " + cap);
-            this.backoff = new Backoff(base, cap);
+            options.backoff(base, cap);
             return this;
         }
 
         /** Adds a request header that tells callers apart, as {@code Authorization} and {@code X-API-Key} do. */
         public Builder credentialHeader(String name) {
-            Assert.hasText(name, "credentialHeader needs a header's name");
-            credentialHeaders.add(name.strip());
+            options.credentialHeader(name);
             return this;
         }
 
@@ -199,20 +166,19 @@ public final class RateLimitInterceptor implements ClientHttpRequestInterceptor 
          * come within {@link #maxWait}, the call throws {@link io.github.ratelimit.RateLimitExceededException}.
          */
         public Builder policy(RateLimiter limiter, String name) {
-            Assert.hasText(name, "policy needs the name of a policy under rate-limit.policies");
-            this.policy = new NamedPolicy(requireNonNull(limiter, "limiter"), name.strip());
+            options.policy(limiter, name);
             return this;
         }
 
         /** Sets the clock that waits go by, for tests. */
         public Builder clock(RateLimitClock clock) {
-            this.clock = requireNonNull(clock, "clock");
+            options.clock(clock);
             return this;
         }
 
         /** Returns a new interceptor, which knows nothing of any server yet. */
         public RateLimitInterceptor build() {
-            return new RateLimitInterceptor(this);
+            return new RateLimitInterceptor(options.newPacing());
         }
     }
 }

@@ -1,4 +1,4 @@
-/** The caller's side of a rate limit: an interceptor for {@code RestClient} and {@code RestTemplate}. */
+/** The caller's side of a rate limit: an interceptor for {@code RestClient} and {@code RestTemplate}, and a filter for {@code WebClient}. */
 @NullMarked
 package io.github.ratelimit.client;
 

@@ -9,13 +9,24 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.http.HttpRequest;
 
 /** What a response's headers do to the next call. The clock starts at Unix time 1798761600. */
+@ParameterizedClass
+@EnumSource(Script.Client.class)
 class HeadersTest {
 
-    private final Script server = new Script();
+    private final Script.Client client;
+    private final Script server;
+
+    HeadersTest(Script.Client client) {
+        this.client = client;
+        this.server = new Script(client);
+    }
 
     @ParameterizedTest
     @ValueSource(
@@ -113,7 +124,7 @@ class HeadersTest {
                             .limit(random.nextInt(5))
                             .collect(Collectors.joining("", name + ": ", "")))
                     .toArray(String[]::new);
-            Script junk = new Script().answer(5, 429, headers);
+            Script junk = new Script(client).answer(5, 429, headers);
 
             assertThat(junk.get()).isEqualTo(429);
             assertThat(junk.waited()).isLessThanOrEqualTo(ofSeconds(60));
@@ -135,6 +146,7 @@ class HeadersTest {
     @Test
     void eachHostAndCredentialIsPacedByItself() throws IOException {
         server.builder.credentialHeader("Api-Token");
+        server.filterBuilder.credentialHeader("Api-Token");
         server.answer(1, 200, "RateLimit: \"api\";r=0;t=7");
         server.send(Script.request("GET", "https://api.example/a", "X-API-Key: one"));
 
@@ -172,7 +184,8 @@ class HeadersTest {
     void memoryIsBoundedHoweverManyCredentialsAreUsed() {
         HostPacers pacers = new HostPacers(List.of("Authorization"), server);
         for (int user = 0; user < 2 * HostPacers.MAX_PACERS; user++) {
-            pacers.of(Script.request("GET", "https://api.example", "Authorization: Bearer " + user));
+            HttpRequest request = Script.request("GET", "https://api.example", "Authorization: Bearer " + user);
+            pacers.of(request.getURI(), request.getHeaders());
         }
 
         assertThat(pacers.size()).isEqualTo(HostPacers.MAX_PACERS);

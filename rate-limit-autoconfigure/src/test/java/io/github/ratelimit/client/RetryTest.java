@@ -18,15 +18,25 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.mock.http.client.MockClientHttpResponse;
 
+@ParameterizedClass
+@EnumSource(Script.Client.class)
 class RetryTest {
 
-    private final Script server = new Script();
+    private final Script.Client client;
+    private final Script server;
+
+    RetryTest(Script.Client client) {
+        this.client = client;
+        this.server = new Script(client);
+    }
 
     @ParameterizedTest
     @CsvSource(
@@ -70,8 +80,9 @@ class RetryTest {
     void backoffIsSpreadOverARangeThatDoublesUpToTheCap() throws IOException {
         List<List<Duration>> runs = new ArrayList<>();
         for (int run = 0; run < 200; run++) {
-            Script refusing = new Script().answer(9, 503);
+            Script refusing = new Script(client).answer(9, 503);
             refusing.builder.maxAttempts(9).maxWait(Duration.ofHours(1));
+            refusing.filterBuilder.maxAttempts(9).maxWait(Duration.ofHours(1));
             refusing.get();
             runs.add(refusing.waits);
         }
@@ -208,6 +219,7 @@ class RetryTest {
     void eachAttemptTakesAPermitOfTheNamedPolicyForItsHost() throws IOException {
         try (TestApp app = TestApp.withoutWeb("rate-limit.policies.vendor.limit: 3/hour")) {
             server.builder.policy(app.limiter(), "vendor");
+            server.filterBuilder.policy(app.limiter(), "vendor");
 
             assertThat(server.answer(2, 503).get()).isEqualTo(200);
 

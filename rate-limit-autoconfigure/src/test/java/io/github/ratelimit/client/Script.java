@@ -9,11 +9,16 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpRequest;
-import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.mock.http.client.MockClientHttpRequest;
 import org.springframework.mock.http.client.MockClientHttpResponse;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** A server that gives prepared answers and then 200, to one thread, on a clock that skips each wait and notes it. */
 final class Script implements RateLimitClock {
@@ -35,15 +40,35 @@ final class Script implements RateLimitClock {
         public void close() {
             closed = true;
         }
+
+        ClientResponse toReactive() throws IOException {
+            return ClientResponse.create(getStatusCode())
+                    .headers(headers -> headers.addAll(getHeaders()))
+                    .body(Flux.<DataBuffer>empty().doOnComplete(this::close))
+                    .build();
+        }
     }
 
     final List<Duration> waits = new ArrayList<>();
     final List<Answer> given = new ArrayList<>();
     final RateLimitInterceptor.Builder builder = RateLimitInterceptor.builder().clock(this);
+    final RateLimitExchangeFilter.Builder filterBuilder =
+            RateLimitExchangeFilter.builder().clock(this);
 
     private final ManualClock clock = new ManualClock();
     private final Queue<Answer> answers = new ArrayDeque<>();
+    private final Client client;
     private RateLimitInterceptor interceptor;
+    private RateLimitExchangeFilter filter;
+
+    enum Client {
+        INTERCEPTOR,
+        FILTER
+    }
+
+    Script(Client client) {
+        this.client = client;
+    }
 
     static HttpRequest request(String method, String url, String... headers) {
         MockClientHttpRequest request = new MockClientHttpRequest(HttpMethod.valueOf(method), URI.create(url));
@@ -65,12 +90,27 @@ final class Script implements RateLimitClock {
     int send(HttpRequest request) throws IOException {
         if (interceptor == null) {
             interceptor = builder.build();
+            filter = filterBuilder.build();
         }
-        ClientHttpResponse response = interceptor.intercept(request, new byte[0], (sent, body) -> {
-            given.add(answers.isEmpty() ? new Answer(200) : answers.remove());
-            return given.get(given.size() - 1);
-        });
-        return response.getStatusCode().value();
+        if (client == Client.INTERCEPTOR) {
+            return interceptor
+                    .intercept(request, new byte[0], (sent, body) -> nextAnswer())
+                    .getStatusCode()
+                    .value();
+        }
+        ClientRequest reactive = ClientRequest.create(request.getMethod(), request.getURI())
+                .headers(headers -> headers.addAll(request.getHeaders()))
+                .build();
+        return filter.filter(
+                        reactive, sent -> Mono.fromCallable(() -> nextAnswer().toReactive()))
+                .block()
+                .statusCode()
+                .value();
+    }
+
+    private Answer nextAnswer() {
+        given.add(answers.isEmpty() ? new Answer(200) : answers.remove());
+        return given.get(given.size() - 1);
     }
 
     Duration waited() {
@@ -80,6 +120,12 @@ final class Script implements RateLimitClock {
     @Override
     public long epochNanos() {
         return clock.epochNanos();
+    }
+
+    @Override
+    public CompletableFuture<Void> completeAfter(long nanos) {
+        sleep(nanos);
+        return CompletableFuture.completedFuture(null);
     }
 
     @Override

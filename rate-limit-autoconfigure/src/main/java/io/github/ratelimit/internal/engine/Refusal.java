@@ -24,6 +24,11 @@ public record Refusal(
         UNAVAILABLE
     }
 
+    /** Describes a reservation that was refused by itself. */
+    public static Refusal of(Reservation refused) {
+        return Refusals.describe(List.of(refused), refused.untilFreeMicros(), 0);
+    }
+
     /** Returns a refusal whose message gives its cause, and then says when to try again. */
     public static Refusal of(
             Reason reason, String cause, long retryAfterMicros, List<String> violated, List<LimitReport> reports) {

@@ -61,7 +61,7 @@ final class Refusals {
         return false;
     }
 
-    private static Refusal describe(List<Reservation> told, long leastRetryMicros, long waitedMicros) {
+    static Refusal describe(List<Reservation> told, long leastRetryMicros, long waitedMicros) {
         Reservation cause = causeAmong(told);
         List<String> policy = List.of(cause.policy().name());
         if (cause.refuses() && cause.planAllowance().effective.blocked()) {
