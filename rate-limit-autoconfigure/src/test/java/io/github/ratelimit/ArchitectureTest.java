@@ -40,7 +40,7 @@ class ArchitectureTest {
             engine:       store
             overload:     engine
             adapter:      engine
-            http:         config engine security
+            http:         adapter config engine overload security
             setup:        config engine http store store.shared
             code:         adapter engine
             method:       adapter config engine security setup
@@ -48,9 +48,9 @@ class ArchitectureTest {
             redis:        config engine setup store store.shared
             jdbc:         config setup store store.shared store.state
             actuate:      adapter config engine method security setup store store.shared
-            openapi:      engine http method servlet
+            openapi:      engine http method
             checks:       config http security servlet setup
-            boot:         actuate checks config engine jdbc method redis servlet setup store store.memory store.shared
+            boot:         actuate checks config engine jdbc method overload redis servlet setup store store.memory store.shared
             """;
 
     @Test

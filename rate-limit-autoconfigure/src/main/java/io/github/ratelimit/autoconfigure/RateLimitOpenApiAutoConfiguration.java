@@ -1,7 +1,7 @@
 package io.github.ratelimit.autoconfigure;
 
+import io.github.ratelimit.internal.http.WebRules;
 import io.github.ratelimit.internal.openapi.OpenApiConfiguration;
-import io.github.ratelimit.internal.servlet.WebLimits;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -9,7 +9,7 @@ import org.springframework.context.annotation.Import;
 
 /** Publishes the limits in springdoc's documents. Exclude it to keep them out. */
 @AutoConfiguration(after = RateLimitAutoConfiguration.class)
-@ConditionalOnClass(name = "org.springdoc.webmvc.api.OpenApiResource")
-@ConditionalOnBean(WebLimits.class)
+@ConditionalOnClass(name = "org.springdoc.api.AbstractOpenApiResource")
+@ConditionalOnBean(WebRules.class)
 @Import(OpenApiConfiguration.class)
 public final class RateLimitOpenApiAutoConfiguration {}

@@ -7,8 +7,12 @@ import io.github.ratelimit.internal.policy.Micros;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.ResponseStatus;
 
 /** A {@link Refusal} as an application sees it, with the reports for a response's headers. */
+// For MockMvc's standaloneSetup, which has none of the library's beans.
+@ResponseStatus(HttpStatus.TOO_MANY_REQUESTS)
 public final class RefusedException extends RateLimitExceededException {
 
     private static final long serialVersionUID = 1L;

@@ -24,6 +24,7 @@ import org.springframework.context.annotation.Import;
     JdbcConfiguration.class,
     HealthConfiguration.class,
     MethodConfiguration.class,
+    OverloadConfiguration.class,
     ServletConfiguration.class,
     EndpointConfiguration.class
 })

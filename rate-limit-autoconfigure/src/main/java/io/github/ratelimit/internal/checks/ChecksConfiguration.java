@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.checks;
 
 import io.github.ratelimit.RateLimitDataSource;
 import io.github.ratelimit.internal.policy.Policy;
+import io.github.ratelimit.internal.servlet.ProxyHeaders;
 import io.github.ratelimit.internal.setup.PolicyInstaller;
 import io.github.ratelimit.internal.setup.SettingsCheck;
 import java.util.Arrays;
@@ -10,6 +11,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnNotWebApplication;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -32,14 +34,14 @@ public final class ChecksConfiguration {
     @Bean
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     SettingsCheck rateLimitIneffectiveWebSettings(ApplicationContext context, Notices notices) {
-        return new IneffectiveWebSettings(context, notices);
+        return new IneffectiveWebSettings(context.getEnvironment(), () -> ProxyHeaders.mayBeHandled(context), notices);
     }
 
     @Bean
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
-    SettingsCheck rateLimitRouteCheck(ApplicationContext context, Notices notices) {
-        return new RouteCheck(context, notices);
+    SettingsCheck rateLimitRouteCheck(ConfigurableApplicationContext context, Notices notices) {
+        return MvcRouteCheck.of(context, notices);
     }
 
     @Bean

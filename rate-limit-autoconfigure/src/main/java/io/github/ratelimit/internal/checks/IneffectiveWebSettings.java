@@ -7,20 +7,22 @@ import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.http.HealthProbes;
 import io.github.ratelimit.internal.http.PathOverlap;
 import io.github.ratelimit.internal.policy.Policy;
-import io.github.ratelimit.internal.servlet.ProxyHeaders;
 import io.github.ratelimit.internal.setup.SettingsCheck;
 import java.util.ArrayList;
 import java.util.List;
-import org.springframework.context.ApplicationContext;
+import java.util.function.BooleanSupplier;
+import org.springframework.core.env.Environment;
 
 /** Warns of proxy headers without a trusted proxy, and of exclusions that cancel a path or lie outside all paths. */
 final class IneffectiveWebSettings implements SettingsCheck {
 
-    private final ApplicationContext context;
+    private final Environment environment;
+    private final BooleanSupplier serverMayTrustProxies;
     private final Notices notices;
 
-    IneffectiveWebSettings(ApplicationContext context, Notices notices) {
-        this.context = context;
+    IneffectiveWebSettings(Environment environment, BooleanSupplier serverMayTrustProxies, Notices notices) {
+        this.environment = environment;
+        this.serverMayTrustProxies = serverMayTrustProxies;
         this.notices = notices;
     }
 
@@ -30,13 +32,13 @@ final class IneffectiveWebSettings implements SettingsCheck {
         for (String header : List.of("client-ip-header", "region-header")) {
             if (settings.configures(header)
                     && properties.trustedProxies() == null
-                    && !ProxyHeaders.mayBeHandled(context)) {
+                    && !serverMayTrustProxies.getAsBoolean()) {
                 notices.warn("rate-limit." + header + " has no effect: only a trusted proxy's headers are believed."
                         + " List your proxy in rate-limit.trusted-proxies.");
             }
         }
         List<String> excluded = requireNonNullElse(properties.exclude(), List.of());
-        List<String> probes = HealthProbes.paths(context.getEnvironment());
+        List<String> probes = HealthProbes.paths(environment);
         for (Policy policy : policies) {
             if (policy.enabled()) {
                 List<String> exemptions = new ArrayList<>(excluded);

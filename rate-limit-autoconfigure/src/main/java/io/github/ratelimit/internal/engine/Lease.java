@@ -257,6 +257,10 @@ public final class Lease {
                         .anyMatch(each -> each.reservation().planAllowance().holdsPlaces);
     }
 
+    public boolean hasCheckpoint() {
+        return checkpoint != null;
+    }
+
     public int policiesPassed() {
         return holdings().held().size();
     }

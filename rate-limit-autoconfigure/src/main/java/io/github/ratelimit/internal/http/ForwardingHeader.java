@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.ratelimit.internal.config.RateLimitProperties;
 import io.github.ratelimit.internal.policy.Names;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
@@ -40,6 +42,16 @@ public final class ForwardingHeader {
         String naming = environment.getProperty("server.request.header.forwarded.naming", "");
         return requireNonNullElse(
                 properties.clientIpHeader(), Names.same(naming, "rfc-7239") ? FORWARDED : X_FORWARDED_FOR);
+    }
+
+    /** Returns whether Spring Boot is set to apply forwarding headers, in the server or in Spring. */
+    public static boolean isHandledByBoot(Environment environment) {
+        // Spring Boot 4.2 renamed the setting, and still reads the old name.
+        String strategy = environment.getProperty("server.request.header.forwarded.strategy");
+        strategy = strategy != null ? strategy : environment.getProperty("server.forward-headers-strategy");
+        return (strategy == null ? CloudPlatform.getActive(environment) != null : !strategy.equalsIgnoreCase("none"))
+                || Stream.of("remote-ip-header", "protocol-header")
+                        .anyMatch(name -> environment.containsProperty("server.tomcat.remoteip." + name));
     }
 
     /** Returns the next hop to the left, which may be any text, or null after the last. */

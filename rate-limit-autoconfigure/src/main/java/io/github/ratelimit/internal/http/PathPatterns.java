@@ -75,19 +75,19 @@ public final class PathPatterns {
         }
     }
 
-    boolean matches(PathContainer path) {
+    boolean exempts(PathContainer path, RequestPaths request) {
         for (RoutePattern pattern : patterns) {
-            if (pattern.match(path) != null) {
+            if (pattern.exempts(path, request)) {
                 return true;
             }
         }
         return false;
     }
 
-    /** Returns whether the request matches whichever way it is routed. */
-    boolean matchesAll(List<PathContainer> paths) {
-        for (PathContainer path : paths) {
-            if (!matches(path)) {
+    /** Returns whether the request is exempt whichever way it is routed. */
+    boolean exempts(RequestPaths request) {
+        for (PathContainer path : request.parsed()) {
+            if (!exempts(path, request)) {
                 return false;
             }
         }

@@ -37,7 +37,7 @@ public final class PolicyRoutes {
 
         /** Returns whether two paths that match this pattern may still differ, in their API version or their key. */
         boolean readsSegments() {
-            return pattern.sameVersion() != null
+            return pattern.version() != null
                     || (scope != null && scope.limiter().policy().key().usesPath());
         }
     }
@@ -109,8 +109,7 @@ public final class PolicyRoutes {
     }
 
     private Match matchAnew(String method, RequestPaths asked) {
-        return new Match(
-                excluded.matchesAll(asked.parsed()), probes.matchesAll(asked.parsed()), hits(method, asked, asked));
+        return new Match(excluded.exempts(asked), probes.exempts(asked), hits(method, asked, asked));
     }
 
     /**
@@ -123,12 +122,12 @@ public final class PolicyRoutes {
         for (PathContainer path : dispatched.parsed()) {
             for (Entry entry : index.find(path.value()).candidates()) {
                 PolicyScope scope = entry.scope();
-                PermitRequest hit = scope == null ? null : hit(scope.limiter(), entry.pattern(), path);
+                PermitRequest hit = scope == null ? null : hit(scope.limiter(), entry.pattern(), path, dispatched);
                 if (hit != null
                         && scope != null
                         && scope.limiter().policy().coversMethod(method)
-                        && !scope.exclude().matches(path)
-                        && !scope.exclude().matchesAll(asked.parsed())
+                        && !scope.exclude().exempts(path, dispatched)
+                        && !scope.exclude().exempts(asked)
                         && !contains(hits, scope.limiter())) {
                     hits.add(hit);
                 }
@@ -138,13 +137,14 @@ public final class PolicyRoutes {
     }
 
     /** Applications often serve {@code /login/} as {@code /login}, through a later filter, so a last slash is no way out. */
-    private static @Nullable PermitRequest hit(Limiter limiter, RoutePattern pattern, PathContainer path) {
+    private static @Nullable PermitRequest hit(
+            Limiter limiter, RoutePattern pattern, PathContainer path, RequestPaths request) {
         PathContainer tried = path;
-        PathPattern matched = pattern.match(tried);
+        PathPattern matched = pattern.cover(tried, request);
         int size = path.elements().size();
         if (matched == null && size > 1 && path.value().endsWith("/")) {
             tried = path.subPath(0, size - 1);
-            matched = pattern.match(tried);
+            matched = pattern.cover(tried, request);
         }
         if (matched == null) {
             return null;

@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 import org.springframework.web.util.UriUtils;
@@ -15,10 +16,17 @@ public final class RequestPaths {
 
     private final String sent;
     private final String normalised;
+    private final Supplier<@Nullable Object> apiVersion;
     private @Nullable List<PathContainer> parsed;
 
     /** Takes the path that was sent, and the container's decoded form of it. */
     public RequestPaths(String sent, String normalised) {
+        this(sent, normalised, () -> null);
+    }
+
+    /** Also takes the API version that will serve the request. It is asked for only if a pattern names one. */
+    public RequestPaths(String sent, String normalised, Supplier<@Nullable Object> apiVersion) {
+        this.apiVersion = apiVersion;
         this.sent = sent.isEmpty() ? "/" : sent;
         this.normalised = normalised.isEmpty() ? this.sent : normalised;
     }
@@ -26,6 +34,11 @@ public final class RequestPaths {
     /** Returns the path if there is only one way to read it, and otherwise null. Such a path often needs no parsing. */
     public @Nullable String plain() {
         return normalised.equals(sent) && isPlain(sent) ? sent : null;
+    }
+
+    @Nullable
+    Object apiVersion() {
+        return apiVersion.get();
     }
 
     static boolean isPlain(String text) {

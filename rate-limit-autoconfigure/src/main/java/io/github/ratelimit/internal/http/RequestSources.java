@@ -2,9 +2,13 @@ package io.github.ratelimit.internal.http;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.ratelimit.internal.config.RateLimitProperties;
 import io.github.ratelimit.internal.policy.Address;
+import io.github.ratelimit.internal.policy.Addresses;
+import io.github.ratelimit.internal.policy.InvalidSettingException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.springframework.core.env.Environment;
 
 /** Works out a request's client address: the socket's peer, or the first hop from the right that is no trusted proxy. */
 public final class RequestSources {
@@ -31,6 +35,22 @@ public final class RequestSources {
     public RequestSources(TrustedProxies trusted, String header) {
         this.trusted = trusted;
         this.header = header;
+    }
+
+    /** Reads the proxy settings, or throws {@link InvalidSettingException}. */
+    public static RequestSources of(RateLimitProperties properties, Addresses addresses, Environment environment) {
+        return new RequestSources(
+                new TrustedProxies(properties.trustedProxies(), addresses),
+                ForwardingHeader.name(properties, environment));
+    }
+
+    /** Says at start-up that a part of the server makes each peer an {@link Peer#ASSUMED_PROXY}. */
+    public void logAssumedProxy(String part) {
+        LOG.log(
+                System.Logger.Level.INFO,
+                part
+                        + " applies forwarding headers, so rate limits take the socket's peer for one trusted proxy and read "
+                        + header + " from the right. List any further proxies in rate-limit.trusted-proxies.");
     }
 
     /** Returns the name of the forwarding header. */

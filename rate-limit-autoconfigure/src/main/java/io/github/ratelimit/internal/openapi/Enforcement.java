@@ -3,9 +3,9 @@ package io.github.ratelimit.internal.openapi;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.ratelimit.internal.http.RequestPaths;
+import io.github.ratelimit.internal.http.WebRules;
 import io.github.ratelimit.internal.method.MethodLimits;
 import io.github.ratelimit.internal.policy.Policy;
-import io.github.ratelimit.internal.servlet.WebLimits;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -13,7 +13,7 @@ import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.util.UriUtils;
 
 /** Tells which policies the filters and annotations apply to a request. Paths are decoded, and inside the context path. */
-record Enforcement(WebLimits web, MethodLimits methods) {
+record Enforcement(WebRules web, MethodLimits methods) {
 
     /** Returns whether neither policies nor annotations limit this path. */
     boolean exempts(String path) {

@@ -9,27 +9,33 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
-import org.springframework.beans.factory.ObjectProvider;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.method.HandlerMethod;
-import org.springframework.web.servlet.mvc.method.RequestMappingInfoHandlerMapping;
 
 /** Finds the public limits of an operation, by matching example requests against the policies and annotations. */
 final class LimitFinder {
 
     private final Engine engine;
     private final Enforcement enforcement;
-    private final ObjectProvider<RequestMappingInfoHandlerMapping> mappings;
+    private final Function<String, Stream<Set<RequestMethod>>> methodsServedAt;
     private final String servletPath;
 
-    /** Creates the finder. Policies' paths start with {@code servletPath}, and a document's paths do not. */
+    /**
+     * Creates the finder.
+     *
+     * @param methodsServedAt gives the methods of each route that has exactly this path
+     * @param servletPath what policies' paths start with, and a document's paths do not
+     */
     LimitFinder(
             Engine engine,
             Enforcement enforcement,
-            ObjectProvider<RequestMappingInfoHandlerMapping> mappings,
+            Function<String, Stream<Set<RequestMethod>>> methodsServedAt,
             String servletPath) {
         this.engine = engine;
         this.enforcement = enforcement;
-        this.mappings = mappings;
+        this.methodsServedAt = methodsServedAt;
         this.servletPath = servletPath.replaceFirst("/$", "");
     }
 
@@ -87,10 +93,8 @@ final class LimitFinder {
      * A policy on {@code /users/me} does not apply to the operation {@code /users/{id}} if each has its own handler.
      */
     private boolean hasItsOwnHandler(String method, String path) {
-        return mappings.stream()
-                .flatMap(mapping -> mapping.getHandlerMethods().keySet().stream())
-                .filter(route -> route.getDirectPaths().contains(path))
-                .map(route -> route.getMethodsCondition().getMethods())
+        return methodsServedAt
+                .apply(path)
                 .anyMatch(methods -> methods.isEmpty()
                         || methods.stream().anyMatch(served -> served.name().equals(method)));
     }

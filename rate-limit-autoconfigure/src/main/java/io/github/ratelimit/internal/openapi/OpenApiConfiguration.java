@@ -1,9 +1,10 @@
 package io.github.ratelimit.internal.openapi;
 
 import io.github.ratelimit.RefusalHandler;
-import io.github.ratelimit.internal.engine.Engine;
+import io.github.ratelimit.internal.http.WebRules;
 import io.github.ratelimit.internal.method.MethodLimits;
-import io.github.ratelimit.internal.servlet.WebLimits;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -13,15 +14,26 @@ import org.springframework.web.servlet.mvc.method.RequestMappingInfoHandlerMappi
 @Configuration(proxyBeanMethods = false)
 public final class OpenApiConfiguration {
 
-    @Bean
-    LimitsCustomizer rateLimitOpenApiCustomizer(
-            Engine engine, WebLimits web, MethodLimits methods, ApplicationContext context) {
-        LimitFinder finder = new LimitFinder(
-                engine,
-                new Enforcement(web, methods),
-                context.getBeanProvider(RequestMappingInfoHandlerMapping.class),
-                context.getEnvironment().getProperty("spring.mvc.servlet.path", ""));
-        boolean problemBody = context.getBeanNamesForType(RefusalHandler.class).length == 0;
-        return new LimitsCustomizer(engine, finder, new ResponseDocs(web.headerNames(), problemBody));
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @ConditionalOnClass(name = "org.springdoc.webmvc.api.OpenApiResource")
+    static class Mvc {
+        @Bean
+        LimitsCustomizer rateLimitOpenApiCustomizer(WebRules web, MethodLimits methods, ApplicationContext context) {
+            LimitFinder finder = new LimitFinder(
+                    web.engine,
+                    new Enforcement(web, methods),
+                    path -> context.getBeanProvider(RequestMappingInfoHandlerMapping.class).stream()
+                            .flatMap(mapping -> mapping.getHandlerMethods().keySet().stream())
+                            .filter(route -> route.getDirectPaths().contains(path))
+                            .map(route -> route.getMethodsCondition().getMethods()),
+                    context.getEnvironment().getProperty("spring.mvc.servlet.path", ""));
+            return customizer(web, finder, context.getBeanNamesForType(RefusalHandler.class));
+        }
+    }
+
+    private static LimitsCustomizer customizer(WebRules web, LimitFinder finder, String[] refusalHandlers) {
+        return new LimitsCustomizer(
+                web.engine, finder, new ResponseDocs(web.fields.names(), refusalHandlers.length == 0));
     }
 }

@@ -1,12 +1,7 @@
 package io.github.ratelimit.internal.servlet;
 
-import io.github.ratelimit.internal.config.RateLimitProperties;
-import io.github.ratelimit.internal.http.ForwardingHeader;
 import io.github.ratelimit.internal.http.RequestSource;
 import io.github.ratelimit.internal.http.RequestSources;
-import io.github.ratelimit.internal.http.TrustedProxies;
-import io.github.ratelimit.internal.policy.Addresses;
-import io.github.ratelimit.internal.policy.InvalidSettingException;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.HttpServletRequest;
@@ -21,7 +16,6 @@ import org.springframework.web.filter.ForwardedHeaderFilter;
 /** Finds a servlet request's real peer and forwarding header, which Tomcat, Jetty and Spring each may have rewritten. */
 public final class ClientAddresses {
 
-    private static final System.Logger LOG = System.getLogger(ClientAddresses.class.getName());
     static final boolean JETTY =
             ClassUtils.isPresent("org.eclipse.jetty.server.Server", ClientAddresses.class.getClassLoader());
     /** Set by Tomcat's RemoteIpValve when it trusted the peer and read X-Forwarded-For from the right. */
@@ -36,30 +30,28 @@ public final class ClientAddresses {
     final RequestSources sources;
     private final ApplicationContext context;
     private final SingletonSupplier<Boolean> springForwards;
-    /** Reads the proxy settings, or throws {@link InvalidSettingException}. */
-    public ClientAddresses(RateLimitProperties properties, Addresses addresses, ApplicationContext context) {
+
+    public ClientAddresses(RequestSources sources, ApplicationContext context) {
         this.context = context;
         this.springForwards = SingletonSupplier.of(() -> Filters.ofType(context, ForwardedHeaderFilter.class).stream()
                 .anyMatch(filter ->
                         Boolean.FALSE.equals(new DirectFieldAccessor(filter).getPropertyValue("removeOnly"))));
-        this.sources = new RequestSources(
-                new TrustedProxies(properties.trustedProxies(), addresses),
-                ForwardingHeader.name(properties, context.getEnvironment()));
+        this.sources = sources;
     }
 
     /** Says at start-up if the container's handling of forwarding headers makes the peer a trusted proxy. */
     public void logImplicitTrust() {
         if (springForwards.obtain() || (JETTY && Jetty.forwardsIn(context))) {
-            LOG.log(
-                    System.Logger.Level.INFO,
-                    (springForwards.obtain() ? "ForwardedHeaderFilter" : "Jetty")
-                            + " applies forwarding headers, so rate limits take the socket's peer for one trusted proxy and read "
-                            + sources.header()
-                            + " from the right. List any further proxies in rate-limit.trusted-proxies.");
+            sources.logAssumedProxy(springForwards.obtain() ? "ForwardedHeaderFilter" : "Jetty");
         }
     }
 
     RequestSource resolve(HttpServletRequest wrapped) {
+        return resolve(wrapped, springForwards.obtain());
+    }
+
+    /** Finds the source of a request. {@code springForwards} says whether Spring applies forwarding headers to it. */
+    public RequestSource resolve(HttpServletRequest wrapped, boolean springForwards) {
         // Behind a listed proxy the list rules alone. Tomcat would read past every private address, and so let a caller
         // inside the network choose its own.
         if (sources.listsProxies()
@@ -74,15 +66,15 @@ public final class ClientAddresses {
         String hiddenPeer = JETTY ? Jetty.hiddenPeer(request) : null;
         return hiddenPeer != null
                 ? sources.find(hiddenPeer, RequestSources.Peer.ASSUMED_PROXY, lines)
-                : sources.find(String.valueOf(request.getRemoteAddr()), kindOfPeer(request), lines);
+                : sources.find(String.valueOf(request.getRemoteAddr()), kindOfPeer(request, springForwards), lines);
     }
 
-    private RequestSources.Peer kindOfPeer(HttpServletRequest request) {
+    private static RequestSources.Peer kindOfPeer(HttpServletRequest request, boolean springForwards) {
         // Tomcat has used up the one proxy that is trusted unasked: its answer is the caller, not a proxy.
         if (request.getAttribute(TOMCAT_FORWARDED) != null) {
             return RequestSources.Peer.FORWARDED_BY_SERVER;
         }
-        return springForwards.obtain() ? RequestSources.Peer.ASSUMED_PROXY : RequestSources.Peer.SOCKET;
+        return springForwards ? RequestSources.Peer.ASSUMED_PROXY : RequestSources.Peer.SOCKET;
     }
 
     /** Undoes ForwardedHeaderFilter, which hides the headers and reports the leftmost address. */

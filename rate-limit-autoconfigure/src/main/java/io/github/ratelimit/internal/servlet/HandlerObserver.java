@@ -1,6 +1,7 @@
 package io.github.ratelimit.internal.servlet;
 
 import io.github.ratelimit.internal.adapter.HttpStatuses;
+import io.github.ratelimit.internal.http.AppAnswer;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -9,9 +10,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.http.HttpStatusCode;
-import org.springframework.http.ProblemDetail;
-import org.springframework.http.ResponseEntity;
-import org.springframework.web.ErrorResponse;
 import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
@@ -65,20 +63,11 @@ public final class HandlerObserver
     }
 
     private static int statusOf(@Nullable Object value, HttpServletResponse response) {
-        if (value instanceof ResponseEntity<?> entity) {
-            return entity.getStatusCode().value();
-        }
-        if (value instanceof ErrorResponse error) {
-            return error.getStatusCode().value();
-        }
-        if (value instanceof ProblemDetail problem) {
-            return problem.getStatus();
-        }
         if (value != null && IS_ASYNCHRONOUS.get(value.getClass())) {
             return HttpStatuses.UNKNOWN;
         }
         HttpStatusCode ofView = value instanceof ModelAndView view ? view.getStatus() : null;
-        return ofView != null ? ofView.value() : response.getStatus();
+        return ofView != null ? ofView.value() : AppAnswer.statusOf(value, response.getStatus());
     }
 
     @Override

@@ -4,19 +4,13 @@ import static io.github.ratelimit.internal.adapter.BlockingWaiter.await;
 
 import io.github.ratelimit.Usage;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
-import io.github.ratelimit.internal.engine.Checkpoint;
-import io.github.ratelimit.internal.engine.KeyControls;
 import io.github.ratelimit.internal.engine.Lease;
-import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.engine.Stage;
-import io.github.ratelimit.internal.engine.Subject;
-import io.github.ratelimit.internal.http.PolicyRoutes;
-import io.github.ratelimit.internal.http.RequestPaths;
+import io.github.ratelimit.internal.http.RequestScope;
 import io.github.ratelimit.internal.http.RequestSource;
 import io.github.ratelimit.internal.policy.Caller;
-import io.github.ratelimit.internal.policy.KeyPart;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.HttpServletRequest;
@@ -40,12 +34,7 @@ final class LimitedRequest {
     private final WebLimits web;
     private final HttpServletRequest request;
     private final HttpServletResponse response;
-    private final PolicyRoutes routes;
-    private final RequestPaths asked;
-    private final PolicyRoutes.Match askedMatch;
-
-    /** Whether this is a CORS preflight or a health probe. */
-    private final boolean probe;
+    private final RequestScope scope;
 
     /** Whether a browser may hide the response's headers from the script that asked. */
     private final boolean hasOrigin;
@@ -62,14 +51,11 @@ final class LimitedRequest {
         this.web = web;
         this.request = request;
         this.response = response;
-        this.routes = web.routes();
-        this.asked = ServletPaths.of(request);
-        this.askedMatch = routes.match(request.getMethod(), asked);
         this.hasOrigin = request.getHeader(HttpHeaders.ORIGIN) != null;
-        this.probe = (hasOrigin && CorsUtils.isPreFlightRequest(request)) || askedMatch.probe();
-        Checkpoint gate = isExempt() ? null : web.overload.newCheckpoint();
-        this.lease = new Lease(web.engine, web.waiter, gate);
-        this.ending = new RequestEnding(web, request, response, lease, gate != null);
+        boolean preflight = hasOrigin && CorsUtils.isPreFlightRequest(request);
+        this.scope = new RequestScope(web.rules, request.getMethod(), web.mvc.pathsOf(request), preflight, web.waiter);
+        this.lease = scope.lease;
+        this.ending = new RequestEnding(web, request, response, lease);
         request.setAttribute(ATTRIBUTE, this);
     }
 
@@ -93,27 +79,19 @@ final class LimitedRequest {
     /** Finds the policies of this dispatch, and meets those that run ahead of authentication. */
     @Nullable
     Refusal admitBeforeAuthentication(HttpServletRequest dispatched) {
-        matched = askedMatch.excluded() || !lease.isOpen() ? List.of() : match(dispatched);
+        matched = dispatched.getDispatcherType() == DispatcherType.REQUEST
+                ? scope.policies(dispatched::getHeader)
+                : scope.policies(dispatched::getHeader, dispatched.getMethod(), web.mvc.pathsOf(dispatched));
         if (matched.isEmpty()) {
             return null;
         }
         for (PermitRequest each : matched) {
             if (each.policy().countsFailedLogins()
                     || (each.limiter().guardsSignIns() && dispatched.getMethod().equals("POST"))) {
-                ending.login.watchSession();
+                ending.watchLogin();
             }
         }
-        return admit(Stage.BEFORE_AUTH, new HttpCaller(web, this, dispatched, false), matched);
-    }
-
-    private List<PermitRequest> match(HttpServletRequest dispatched) {
-        if (probe
-                && dispatched.getHeader(HttpHeaders.AUTHORIZATION) == null
-                && dispatched.getHeader(web.properties.apiKeyHeader()) == null) {
-            return List.of();
-        }
-        boolean first = dispatched.getDispatcherType() == DispatcherType.REQUEST;
-        return first ? askedMatch.hits() : routes.hits(dispatched.getMethod(), ServletPaths.of(dispatched), asked);
+        return admit(Stage.BEFORE_AUTH, new ServletCaller(web, this, dispatched, false), matched);
     }
 
     /** Meets the policies of this dispatch that need to know the user, and then the overload gate. */
@@ -121,17 +99,17 @@ final class LimitedRequest {
     Refusal admitAfterAuthentication(HttpServletRequest authenticated) {
         ending.onPastAuthentication();
         // Only where it matters, as reading the principal may load the session.
-        if (ending.login.isWatched()
+        if (ending.watchesLogin()
                 && matched.stream().anyMatch(each -> each.policy().countsFailedLogins())
                 && SpringSecurity.principal(authenticated) != null) {
             ending.login.onSuccess();
         }
-        return admit(Stage.AFTER_AUTH, new HttpCaller(web, this, authenticated, false), matched);
+        return admit(Stage.AFTER_AUTH, new ServletCaller(web, this, authenticated, false), matched);
     }
 
     /** Returns this request as a handler sees it. */
     ActiveRequest atHandler(HttpServletRequest routed) {
-        Caller caller = new HttpCaller(web, this, routed, true);
+        Caller caller = new ServletCaller(web, this, routed, true);
         return new ActiveRequest() {
             @Override
             public Caller caller() {
@@ -140,7 +118,7 @@ final class LimitedRequest {
 
             @Override
             public CompletableFuture<@Nullable Refusal> admit(List<PermitRequest> requests) {
-                if (isExempt() || lease.isClosed()) {
+                if (scope.isExempt() || lease.isClosed()) {
                     return Lease.ADMITTED;
                 }
                 Refusal refusal = LimitedRequest.this.admit(Stage.METHOD, caller, requests);
@@ -176,36 +154,15 @@ final class LimitedRequest {
     }
 
     boolean isProbe() {
-        return probe;
-    }
-
-    private boolean isExempt() {
-        return probe || askedMatch.excluded();
-    }
-
-    boolean isPastAuthentication() {
-        return ending.isPastAuthentication();
+        return scope.isProbe();
     }
 
     List<Usage> usage(String policy, HttpServletRequest routed) {
-        Subject subject = subjectUnder(policy, routed);
-        return subject == null ? List.of() : await(subject.usage());
+        return await(scope.usage(policy, new ServletCaller(web, this, routed, true)));
     }
 
     void reset(String policy, HttpServletRequest routed) {
-        Subject subject = subjectUnder(policy, routed);
-        if (subject != null) {
-            await(subject.reset(false, KeyControls.Reach.KEY));
-        }
-    }
-
-    /** Returns null if the settings keep an annotation from working out its key. That must not make its handler throw. */
-    private @Nullable Subject subjectUnder(String policy, HttpServletRequest routed) {
-        Limiter limiter = web.engine.limiter(policy);
-        boolean uncounted = isExempt() || !limiter.policy().enabled();
-        return uncounted && limiter.policy().key().has(KeyPart.Source.EXPRESSION)
-                ? null
-                : await(lease.subjectUnder(limiter, new HttpCaller(web, this, routed, true)));
+        await(scope.reset(policy, new ServletCaller(web, this, routed, true)));
     }
 
     /** Notes that the request's fields cannot be read. It is counted by its address. */

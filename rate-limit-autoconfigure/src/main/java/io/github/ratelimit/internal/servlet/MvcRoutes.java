@@ -1,5 +1,10 @@
 package io.github.ratelimit.internal.servlet;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.ratelimit.internal.http.RequestPaths;
+import io.github.ratelimit.internal.http.RoutePattern;
+import io.github.ratelimit.internal.http.WebRules;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,6 +25,7 @@ import org.springframework.web.servlet.HandlerExecutionChain;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
+import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
 /** Asks Spring MVC how it would serve a request, before the request gets there. */
@@ -35,15 +41,30 @@ final class MvcRoutes {
 
     private static final Pattern STREAM =
             Pattern.compile("\\.(SseEmitter|ResponseBodyEmitter|StreamingResponseBody)\\b");
+    /** Spring Data REST serves every repository under {@code /{repository}}, and has the template with its name here. */
+    private static final String REPOSITORY_TEMPLATE =
+            "org.springframework.data.rest.webmvc.RepositoryRestHandlerMapping.EFFECTIVE_REPOSITORY_RESOURCE_LOOKUP_PATH";
+
     private static final String PARSER_BEAN = "mvcPatternParser";
 
     private final ApplicationContext context;
     private final SingletonSupplier<Optional<Mappings>> mappings;
+    private final SingletonSupplier<Optional<MvcApiVersions>> versions;
 
     MvcRoutes(ApplicationContext context) {
         this.context = context;
         // Filters are made before Spring MVC is.
         this.mappings = SingletonSupplier.of(() -> PRESENT ? Optional.of(new Mappings(context)) : Optional.empty());
+        this.versions = SingletonSupplier.of(() -> Optional.ofNullable(MvcApiVersions.of(context)));
+    }
+
+    WebRules.Routing routing() {
+        return new WebRules.Routing(
+                parser(), requireNonNullElse(versions.obtain().orElse(null), RoutePattern.Versions.NONE));
+    }
+
+    RequestPaths pathsOf(HttpServletRequest request) {
+        return ServletPaths.of(request, versions.obtain().orElse(null));
     }
 
     Route find(HttpServletRequest request) {
@@ -63,7 +84,9 @@ final class MvcRoutes {
 
     /** Returns the template of the route that has served the request, or null. */
     static @Nullable String template(HttpServletRequest request) {
-        return (String) request.getAttribute("org.springframework.web.servlet.HandlerMapping.bestMatchingPattern");
+        return request.getAttribute(REPOSITORY_TEMPLATE) instanceof PathPattern ofRepository
+                ? ofRepository.getPatternString()
+                : (String) request.getAttribute("org.springframework.web.servlet.HandlerMapping.bestMatchingPattern");
     }
 
     /** Returns whether the handler that has served the request returns a stream. */
@@ -100,7 +123,7 @@ final class MvcRoutes {
             AnnotationAwareOrderComparator.sort(inOrder);
             // With API versions, any route may depend on a header or a parameter.
             templates = new MvcTemplates(
-                    ApiVersions.of(context) == null ? inOrder : List.of(),
+                    MvcApiVersions.of(context) == null ? inOrder : List.of(),
                     request -> find(request).template());
         }
 
@@ -111,9 +134,7 @@ final class MvcRoutes {
                 for (HandlerMapping mapping : inOrder) {
                     HandlerExecutionChain chain = mapping.getHandler(request);
                     if (chain != null) {
-                        return new Route(
-                                (String) request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE),
-                                cors(chain, request));
+                        return new Route(template(request), cors(chain, request));
                     }
                 }
                 return Route.UNKNOWN;

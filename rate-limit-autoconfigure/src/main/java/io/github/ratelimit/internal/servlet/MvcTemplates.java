@@ -69,7 +69,7 @@ final class MvcTemplates {
 
     @Nullable
     String find(HttpServletRequest request) {
-        String plain = ServletPaths.of(request).plain();
+        String plain = ServletPaths.of(request, null).plain();
         if (plain == null) {
             return askMvc.apply(request);
         }

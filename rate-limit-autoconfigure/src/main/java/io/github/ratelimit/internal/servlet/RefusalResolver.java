@@ -56,7 +56,8 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
             if (handler instanceof HandlerFunction<?>
                     && (failure instanceof HttpMediaTypeNotAcceptableException
                             || failure instanceof HttpMessageNotWritableException)) {
-                limited.ending.answer.onUnwritable(response);
+                // A functional endpoint sets its status, and then fails to write its body.
+                limited.ending.answer.onReturn(response.getStatus());
             }
             limited.ending.onFailure(failure);
         }

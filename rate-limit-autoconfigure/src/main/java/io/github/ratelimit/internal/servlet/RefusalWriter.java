@@ -1,7 +1,5 @@
 package io.github.ratelimit.internal.servlet;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.RefusalHandler;
 import io.github.ratelimit.internal.adapter.RefusedException;
@@ -9,9 +7,8 @@ import io.github.ratelimit.internal.http.RefusalResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.context.ApplicationContext;
 import org.springframework.http.HttpHeaders;
-import org.springframework.http.MediaType;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Writes every refusal, whether a filter or an annotation made it. */
@@ -21,10 +18,11 @@ final class RefusalWriter {
     private final RefusalCors cors;
     private final SingletonSupplier<RefusalHandler> body;
 
-    RefusalWriter(ResponseHeaders headers, RefusalCors cors, ObjectProvider<RefusalHandler> handler) {
+    RefusalWriter(ResponseHeaders headers, RefusalCors cors, ApplicationContext context) {
         this.headers = headers;
         this.cors = cors;
-        this.body = SingletonSupplier.of(() -> handler.getIfAvailable(() -> RefusalWriter::writeProblem));
+        this.body = SingletonSupplier.of(() ->
+                context.getBeanProvider(RefusalHandler.class).getIfAvailable(() -> new DefaultRefusalBody(context)));
     }
 
     void write(HttpServletRequest request, HttpServletResponse response, RateLimitExceededException refusal)
@@ -58,20 +56,6 @@ final class RefusalWriter {
         }
         if (hasOrigin) {
             headers.expose(response);
-        }
-    }
-
-    private static void writeProblem(
-            HttpServletRequest request, HttpServletResponse response, RateLimitExceededException refusal)
-            throws IOException {
-        String json = RefusalResponse.problemDocument(refusal);
-        byte[] bytes = json.getBytes(UTF_8);
-        response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
-        response.setContentLength(bytes.length);
-        try {
-            response.getOutputStream().write(bytes);
-        } catch (IllegalStateException writerInUse) {
-            response.getWriter().write(json);
         }
     }
 }

@@ -1,19 +1,22 @@
 package io.github.ratelimit.internal.servlet;
 
-import static java.util.Objects.requireNonNullElse;
-
-import io.github.ratelimit.internal.adapter.HttpStatuses;
 import io.github.ratelimit.internal.engine.Lease;
-import io.github.ratelimit.internal.http.Redirects;
+import io.github.ratelimit.internal.http.CredentialHints;
+import io.github.ratelimit.internal.http.RequestOutcome;
 import io.github.ratelimit.internal.policy.Outcome;
+import io.github.ratelimit.internal.security.SecurityFailures;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.converter.HttpMessageNotReadableException;
+import org.springframework.web.context.request.async.AsyncRequestTimeoutException;
 
 /**
  * Ends one request, once, however the container reports its end: it works out the {@link Outcome}, and closes the lease
@@ -22,43 +25,41 @@ import org.springframework.http.HttpHeaders;
  * <p>Dispatches run one after another. Other threads end the request only while it is suspended, and suspending it publishes
  * what the dispatches noted.
  */
-final class RequestEnding implements AsyncListener {
+final class RequestEnding extends RequestOutcome implements AsyncListener {
 
     private static final String DISPATCHER_SERVLET_RAN = "org.springframework.web.servlet.DispatcherServlet.CONTEXT";
 
-    final AppAnswer answer = new AppAnswer();
-    final LoginWatch login;
-
     private final WebLimits web;
+    private final HttpServletRequest request;
     private final HttpServletResponse response;
-    private final Lease lease;
-
-    /** Whether a gate or a circuit breaker will ask what the request says of the application. */
-    private final boolean measured;
-
-    private Outcome.Answerer answeredBy = Outcome.Answerer.FILTER;
-
-    /** The route whose latency this request measures, or null if its caller had a say in how long it took. */
-    private @Nullable String route = "";
 
     /** Whether the dispatch has returned, and the response is still to come. */
     private volatile boolean suspended;
 
     private volatile boolean writeFailed;
 
-    /** Whether the request's status is its caller's doing, whatever that status is. */
-    private boolean callersFault;
-
-    private boolean pastAuthentication;
     private boolean listening;
 
-    RequestEnding(
-            WebLimits web, HttpServletRequest request, HttpServletResponse response, Lease lease, boolean measured) {
+    private boolean watchesLogin;
+    private @Nullable Object earlierLoginFailure;
+
+    RequestEnding(WebLimits web, HttpServletRequest request, HttpServletResponse response, Lease lease) {
+        super(lease);
         this.web = web;
+        this.request = request;
         this.response = response;
-        this.lease = lease;
-        this.measured = measured;
-        this.login = new LoginWatch(request);
+    }
+
+    /** An authentication manager that publishes no events still leaves its exception in the session. */
+    void watchLogin() {
+        if (!watchesLogin) {
+            watchesLogin = true;
+            earlierLoginFailure = SpringSecurity.lastLoginFailure(request);
+        }
+    }
+
+    boolean watchesLogin() {
+        return watchesLogin;
     }
 
     void onDispatch() {
@@ -66,46 +67,62 @@ final class RequestEnding implements AsyncListener {
         answer.forgetReturnedStatus();
     }
 
-    void onPastAuthentication() {
-        pastAuthentication = true;
-        if (answeredBy == Outcome.Answerer.FILTER) {
-            answeredBy = Outcome.Answerer.FRAMEWORK;
-        }
-    }
-
-    boolean isPastAuthentication() {
-        return pastAuthentication;
-    }
-
-    /** Notes that the answer is a refusal, which says nothing of the application's health or its latency. */
-    void onRefusal() {
-        callersFault = true;
-        route = null;
-    }
-
-    void onHandlerRan() {
-        answeredBy = Outcome.Answerer.HANDLER;
-    }
-
     void onAccessDenied() {
         // Only failed-login policies and guesses ask whether it was a challenge.
-        if (login.isWatched() || lease.checksCredentials()) {
-            login.onAccessDenied(web);
+        if (watchesLogin || lease.checksCredentials()) {
+            login.onAccessDenied(() -> CredentialHints.anyIn(
+                    Collections.list(request.getHeaderNames()),
+                    request::getHeader,
+                    request.getQueryString(),
+                    web.rules.properties.apiKeyHeader(),
+                    () -> SpringSecurity.hasCustomFilter(web.context, request)));
         }
     }
 
     /** Notes an exception. One that the caller brought about says nothing of the application's health. */
     void onFailure(Throwable failure) {
-        answer.onFailure(failure, response);
-        if (SpringSecurity.isLoginFailure(failure)) {
+        if (!answer.keepReturnedStatus()) {
+            judge(failure);
+        }
+        if (SecurityFailures.isLoginFailure(failure)) {
             login.onFailure(failure);
-        } else if (SpringSecurity.isRuleVerdict(failure)) {
+        } else if (SecurityFailures.isRuleVerdict(failure)) {
             onAccessDenied();
         }
-        if (measured) {
+        if (isMeasured()) {
             boolean unreadable = CallerFaults.isUnreadable(failure);
-            route = unreadable || CallerFaults.isHangUp(failure) ? null : route;
-            callersFault |= !answer.isFinal() && (unreadable || CallerFaults.isUnfit(failure));
+            if (unreadable || CallerFaults.isHangUp(failure)) {
+                onCallersPace();
+            }
+            if (!answer.isFinal() && (unreadable || CallerFaults.isUnfit(failure))) {
+                onCallersFault();
+            }
+        }
+    }
+
+    /** Works out what an exception means for the status, when no handler has returned one. */
+    private void judge(Throwable failure) {
+        if (failure instanceof AsyncRequestTimeoutException) {
+            if (response.isCommitted()) {
+                answer.fixStatus(response.getStatus());
+            }
+        } else if (failure instanceof HttpMessageNotReadableException) {
+            // The handler has not run, so whatever the application answers is the outcome.
+            return;
+        } else if (CallerFaults.isHangUp(failure) || (response.isCommitted() && !canFlush())) {
+            answer.onCallerLeft();
+        } else {
+            answer.onOwnFailure(failure, response.isCommitted(), response.getStatus());
+        }
+    }
+
+    /** An application that fails to write to a caller who has left may throw any exception of its own. */
+    private boolean canFlush() {
+        try {
+            response.flushBuffer();
+            return true;
+        } catch (IOException | IllegalStateException gone) {
+            return false;
         }
     }
 
@@ -122,28 +139,24 @@ final class RequestEnding implements AsyncListener {
     }
 
     private void noteFirstDispatch(HttpServletRequest request) {
-        if (measured && route != null) {
-            route = requireNonNullElse(MvcRoutes.template(request), "");
+        if (isMeasured()) {
+            onRouted(MvcRoutes.template(request));
         }
-        login.onFirstDispatchEnded();
+        if (watchesLogin
+                && SpringSecurity.lastLoginFailure(this.request) instanceof Throwable failure
+                && !failure.equals(earlierLoginFailure)) {
+            login.onFailure(failure);
+        }
         // Any servlet but Spring MVC's is a handler of the application's. HttpServlet answers OPTIONS by itself.
-        if (answeredBy == Outcome.Answerer.FRAMEWORK
+        if (isAnsweredBy(Outcome.Answerer.FRAMEWORK)
                 && lease.checksCredentials()
                 && request.getAttribute(DISPATCHER_SERVLET_RAN) == null
                 && !request.getMethod().equals("OPTIONS")) {
             onHandlerRan();
         }
-        if (answeredBy == Outcome.Answerer.FILTER
-                && lease.checksCredentials()
-                && login.result() == Outcome.Login.NONE
-                && redirectsToSameResource(request)) {
-            answeredBy = Outcome.Answerer.FRAMEWORK;
+        if (mayBeSentToLogin()) {
+            onFilterRedirect(response.getHeader(HttpHeaders.LOCATION), request.getRequestURI());
         }
-    }
-
-    private boolean redirectsToSameResource(HttpServletRequest request) {
-        String location = response.getHeader(HttpHeaders.LOCATION);
-        return location != null && Redirects.leadsToSameResource(location, request.getRequestURI());
     }
 
     private void suspend(HttpServletRequest request) {
@@ -151,8 +164,7 @@ final class RequestEnding implements AsyncListener {
         try {
             boolean begun = response.isCommitted();
             if (begun) {
-                answer.onStream(response.getStatus());
-                lease.beginStream(HttpStatuses.outcomeOf(response.getStatus(), answeredBy, login.result()));
+                beginStream(response.getStatus());
             } else if (MvcRoutes.streams(request)) {
                 answer.onStream(response.getStatus());
                 lease.expectStream();
@@ -182,7 +194,7 @@ final class RequestEnding implements AsyncListener {
     /** Jetty never completes a suspended request whose caller hung up during a write from another thread. */
     void onWriteFailure() {
         writeFailed = true;
-        route = null;
+        onCallersPace();
         if (suspended) {
             abandon();
         }
@@ -191,25 +203,19 @@ final class RequestEnding implements AsyncListener {
     /** Ends a request whose response is complete. */
     void complete(boolean threw) {
         if (!lease.isClosed()) {
-            end(answer.status(response, threw));
+            end(answer.status(response.getStatus(), threw));
         }
     }
 
     /** Ends a request whose caller has left. Its response may serve another request by now, so it is not read. */
     void abandon() {
-        route = null;
+        onCallersPace();
         end(answer.statusWithoutResponse());
     }
 
     private void end(int status) {
         resume();
-        // A catch-all exception handler answers 500 to a bad request too.
-        Outcome.Health health = callersFault ? Outcome.Health.UNTOLD : HttpStatuses.healthOf(status);
-        // A time-out is a failure to a circuit breaker. But the handler may well finish its work, so it earns no
-        // refund.
-        int decided = answer.timedOut() && status >= 500 ? HttpStatuses.UNKNOWN : status;
-        lease.close(HttpStatuses.outcomeOf(decided, answeredBy, login.result())
-                .withHealth(health, status == HttpStatuses.UNKNOWN ? null : route));
+        closeLease(status);
     }
 
     @Override

@@ -20,10 +20,6 @@ final class ResponseHeaders {
         this.fields = fields;
     }
 
-    List<String> names() {
-        return fields.names();
-    }
-
     /** Sets the fields, in place of those that an earlier step set. Returns whether there were any. */
     boolean write(HttpServletResponse response, List<LimitReport> reports) {
         return fields.write(reports, response::setHeader);

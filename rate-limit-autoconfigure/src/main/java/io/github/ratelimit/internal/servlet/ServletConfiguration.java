@@ -3,7 +3,8 @@ package io.github.ratelimit.internal.servlet;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.engine.Engine;
-import io.github.ratelimit.internal.http.PathPatterns;
+import io.github.ratelimit.internal.http.RequestSources;
+import io.github.ratelimit.internal.http.WebRules;
 import io.github.ratelimit.internal.overload.Overload;
 import jakarta.servlet.DispatcherType;
 import org.springframework.beans.factory.ObjectProvider;
@@ -14,7 +15,6 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.Import;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
@@ -24,7 +24,6 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 /** The two filters, and the hooks into Spring MVC and Spring Security. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-@Import(OverloadConfiguration.class)
 public final class ServletConfiguration {
 
     /** Spring Security's default, whose constant moved between Spring Boot 3.5 and 4. */
@@ -32,7 +31,11 @@ public final class ServletConfiguration {
 
     @Bean
     ClientAddresses rateLimitClientAddresses(RateLimitSettings settings, Engine engine, ApplicationContext context) {
-        return settings.check("", () -> new ClientAddresses(settings.properties(), engine.addresses(), context));
+        return settings.check(
+                "",
+                () -> new ClientAddresses(
+                        RequestSources.of(settings.properties(), engine.addresses(), context.getEnvironment()),
+                        context));
     }
 
     @Bean
@@ -46,15 +49,15 @@ public final class ServletConfiguration {
     }
 
     @Bean
-    WebLimits rateLimitWebLimits(
-            Engine engine,
-            Overload overload,
-            RateLimitSettings settings,
-            ClientAddresses addresses,
-            ApplicationContext context) {
-        settings.verify(
-                "", () -> PathPatterns.check("exclude", settings.properties().exclude()));
-        return new WebLimits(engine, overload, settings.properties(), addresses, context);
+    WebRules rateLimitWebRules(
+            Engine engine, Overload overload, RateLimitSettings settings, ApplicationContext context) {
+        return new WebRules(
+                engine, overload, settings, context.getEnvironment(), () -> new MvcRoutes(context).routing());
+    }
+
+    @Bean
+    WebLimits rateLimitWebLimits(WebRules rules, ClientAddresses addresses, ApplicationContext context) {
+        return new WebLimits(rules, addresses, context);
     }
 
     @Bean

@@ -12,12 +12,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.context.ApplicationContext;
-import org.springframework.security.access.AccessDeniedException;
-import org.springframework.security.authentication.AuthenticationCredentialsNotFoundException;
-import org.springframework.security.authentication.AuthenticationServiceException;
-import org.springframework.security.authentication.InsufficientAuthenticationException;
-import org.springframework.security.authorization.AuthorizationDeniedException;
-import org.springframework.security.core.AuthenticationException;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.WebAttributes;
 import org.springframework.security.web.authentication.AbstractAuthenticationProcessingFilter;
@@ -39,26 +33,6 @@ final class SpringSecurity {
     static @Nullable Principal principal(HttpServletRequest request) {
         Principal principal = request.getUserPrincipal();
         return principal != null ? principal : Users.ofThisThread();
-    }
-
-    /** Returns whether the exception says that credentials were wrong, or could not be checked. */
-    static boolean isLoginFailure(Throwable failure) {
-        return PRESENT && Core.isLoginFailure(failure);
-    }
-
-    /** Returns whether a login failed by a fault of the application's, such as a user store that is down. */
-    static boolean isServiceFault(Throwable failure) {
-        return PRESENT && Core.isServiceFault(failure);
-    }
-
-    /** Returns whether the exception is the verdict of an authorization rule, such as {@code @PreAuthorize}. */
-    static boolean isRuleVerdict(Throwable failure) {
-        return PRESENT && Core.isRuleVerdict(failure);
-    }
-
-    /** Returns whether Spring Security answers the exception by asking the caller to sign in, or with a 403. */
-    static boolean isAnsweredBySecurity(Throwable failure) {
-        return PRESENT && Core.isAnsweredBySecurity(failure);
     }
 
     /** Returns a test of whether one of Spring Security's filters would take a request for a login, as from a form. */
@@ -96,24 +70,6 @@ final class SpringSecurity {
     }
 
     private static final class Core {
-
-        static boolean isLoginFailure(Throwable failure) {
-            return failure instanceof AuthenticationException
-                    && !(failure instanceof AuthenticationCredentialsNotFoundException)
-                    && !(failure instanceof InsufficientAuthenticationException);
-        }
-
-        static boolean isServiceFault(Throwable failure) {
-            return failure instanceof AuthenticationServiceException;
-        }
-
-        static boolean isRuleVerdict(Throwable failure) {
-            return failure instanceof AuthorizationDeniedException;
-        }
-
-        static boolean isAnsweredBySecurity(Throwable failure) {
-            return failure instanceof AuthenticationException || failure instanceof AccessDeniedException;
-        }
 
         static Predicate<HttpServletRequest> loginForms(ApplicationContext context) {
             List<RequestMatcher> matchers = context.getBeanProvider(SecurityFilterChain.class).stream()

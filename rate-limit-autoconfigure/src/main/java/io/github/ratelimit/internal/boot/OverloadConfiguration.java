@@ -1,4 +1,4 @@
-package io.github.ratelimit.internal.servlet;
+package io.github.ratelimit.internal.boot;
 
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.internal.config.RateLimitProperties;
@@ -11,11 +11,13 @@ import io.github.ratelimit.internal.setup.MaxWaiting;
 import io.github.ratelimit.internal.support.Meters;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** The gates and circuit breakers of a servlet application. */
+/** The gates and circuit breakers of a web application. */
+@ConditionalOnWebApplication
 @Configuration(proxyBeanMethods = false)
 final class OverloadConfiguration {
 

@@ -1,18 +1,19 @@
-package io.github.ratelimit.internal.servlet;
+package io.github.ratelimit.internal.http;
 
 import io.github.ratelimit.internal.adapter.HttpStatuses;
-import jakarta.servlet.http.HttpServletResponse;
-import java.io.IOException;
+import io.github.ratelimit.internal.security.SecurityFailures;
 import java.util.Set;
-import org.springframework.http.converter.HttpMessageNotReadableException;
-import org.springframework.web.context.request.async.AsyncRequestTimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.ProblemDetail;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.ErrorResponse;
 
 /**
  * Works out which status the application chose for a request. The response's own status will not do, as a caller can
  * change it after the work is done: with an {@code Accept} header that cannot be met, a {@code Range}, a precondition,
  * or by hanging up.
  */
-final class AppAnswer {
+public final class AppAnswer {
 
     private static final int NONE = -1;
 
@@ -32,72 +33,65 @@ final class AppAnswer {
     private volatile boolean timedOut;
 
     /** Another handler, or the result of an asynchronous one, is about to decide. */
-    void forgetReturnedStatus() {
+    public void forgetReturnedStatus() {
         returned = NONE;
     }
 
     /** Only the first value counts. A later one is an exception handler's answer to a failure to write the first. */
-    void onReturn(int status) {
+    public void onReturn(int status) {
         returned = returned == NONE ? status : returned;
     }
 
-    void onStream(int status) {
+    public void onStream(int status) {
         ofStream = ofStream == NONE ? status : ofStream;
     }
 
-    void onTimeout() {
+    public void onTimeout() {
         timedOut = true;
     }
 
-    private void onCallerLeft() {
+    public void onCallerLeft() {
         fixStatus(ofStream != NONE ? ofStream : HttpStatuses.UNKNOWN);
     }
 
-    /** Notes an exception that reached Spring MVC's exception handling, or the outer filter. */
-    void onFailure(Throwable failure, HttpServletResponse response) {
+    /** Returns the status that a handler's value stands for. Unless the value has one, that is the response's so far. */
+    public static int statusOf(@Nullable Object value, int ofResponse) {
+        if (value instanceof ResponseEntity<?> entity) {
+            return entity.getStatusCode().value();
+        }
+        if (value instanceof ErrorResponse error) {
+            return error.getStatusCode().value();
+        }
+        return value instanceof ProblemDetail problem ? problem.getStatus() : ofResponse;
+    }
+
+    /** Lets the status that a handler has returned stand, whatever fails afterwards. Returns false if there is none. */
+    public boolean keepReturnedStatus() {
         if (returned != NONE) {
             fixStatus(returned);
-        } else if (failure instanceof AsyncRequestTimeoutException) {
-            if (response.isCommitted()) {
-                fixStatus(response.getStatus());
-            }
-        } else if (failure instanceof HttpMessageNotReadableException) {
-            // The handler has not run, so whatever the application answers is the outcome.
-            return;
-        } else if (CallerFaults.isHangUp(failure) || (response.isCommitted() && !canFlush(response))) {
-            onCallerLeft();
-        } else if (response.isCommitted() && response.getStatus() < 400) {
+        }
+        return returned != NONE;
+    }
+
+    /** Notes an exception of the application's own. {@code sent} is the response's status. */
+    public void onOwnFailure(Throwable failure, boolean committed, int sent) {
+        if (committed && sent < 400) {
             fixStatus(500);
         } else {
-            deniedByHandler |= SpringSecurity.isAnsweredBySecurity(failure);
+            deniedByHandler |= SecurityFailures.isAnsweredBySecurity(failure);
         }
     }
 
-    /** An application that fails to write to a caller who has left may throw any exception of its own. */
-    private static boolean canFlush(HttpServletResponse response) {
-        try {
-            response.flushBuffer();
-            return true;
-        } catch (IOException | IllegalStateException gone) {
-            return false;
-        }
-    }
-
-    /** A functional endpoint sets its status, and then fails to write its body. */
-    void onUnwritable(HttpServletResponse response) {
-        onReturn(response.getStatus());
-    }
-
-    private synchronized void fixStatus(int status) {
+    public synchronized void fixStatus(int status) {
         finalStatus = finalStatus == NONE ? status : finalStatus;
     }
 
-    boolean isFinal() {
+    public boolean isFinal() {
         return finalStatus != NONE;
     }
 
     /** Returns the status of a request that ended with no response to look at. */
-    int statusWithoutResponse() {
+    public int statusWithoutResponse() {
         onCallerLeft();
         return finalStatus;
     }
@@ -107,11 +101,10 @@ final class AppAnswer {
      *
      * @param threw whether an exception is on its way to the container, which turns it into a 500
      */
-    int status(HttpServletResponse response, boolean threw) {
+    public int status(int sent, boolean threw) {
         if (finalStatus != NONE) {
             return finalStatus;
         }
-        int sent = response.getStatus();
         if (returned != NONE) {
             // Otherwise the response is right: a redirecting view or a ResponseBodyAdvice sets its status later.
             return threw || CALLERS_CHOICE.contains(sent) ? returned : sent;
