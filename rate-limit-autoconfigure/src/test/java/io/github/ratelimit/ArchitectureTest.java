@@ -43,7 +43,7 @@ class ArchitectureTest {
             http:         adapter config engine overload security
             setup:        config engine http store store.shared
             code:         adapter engine
-            method:       adapter config engine security setup
+            method:       adapter config engine security setup store
             servlet:      adapter config engine http overload security setup
             redis:        config engine setup store store.shared
             jdbc:         config setup store store.shared store.state

@@ -46,7 +46,7 @@ public final class AsyncWaiter implements Waiter {
         return turn;
     }
 
-    /** Ends the wait that is under way, and any later one. */
+    @Override
     public void giveUp() {
         givenUp.complete(null);
     }

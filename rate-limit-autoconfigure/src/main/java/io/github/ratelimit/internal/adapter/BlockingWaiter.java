@@ -13,7 +13,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Waits by holding the calling thread, which then goes on with the decision. So thread-locals and event listeners work as usual. */
-public record BlockingWaiter(RateLimitClock clock, boolean holdsWorkerThread) implements Waiter {
+public record BlockingWaiter(RateLimitClock clock, boolean holdsWorkerThread, boolean mayPause) implements Waiter {
+
+    public BlockingWaiter(RateLimitClock clock, boolean holdsWorkerThread) {
+        this(clock, holdsWorkerThread, true);
+    }
 
     /** Returns a future's result. An interrupt is left for the caller's next pause, as a store answers within its timeout. */
     public static <T extends @Nullable Object> T await(CompletableFuture<T> pending) {

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 public final class CurrentCaller {
     public static final String CONTEXT_KEY = CurrentCaller.class.getName();
 
-    private static final ThreadLocal<@Nullable Caller> OF_THREAD = new ThreadLocal<>();
+    /** For libraries that carry a thread-local from one thread to the next. */
+    public static final ThreadLocal<@Nullable Caller> OF_THREAD = new ThreadLocal<>();
 
     private CurrentCaller() {}
 

@@ -18,6 +18,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
     private static final List<String> OPTIONAL_TYPES = List.of(
             "io.github.resilience4j.circuitbreaker.CircuitBreaker",
             "io.lettuce.core.RedisClient",
+            "kotlinx.coroutines.reactor.MonoKt",
             "org.eclipse.jetty.server.Server",
             "org.postgresql.PGConnection",
             "org.springframework.data.redis.connection.RedisConnectionFactory",
@@ -26,6 +27,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
             "org.springframework.security.web.SecurityFilterChain",
             "org.springframework.web.servlet.DispatcherServlet",
             "org.springframework.web.util.pattern.PathPattern",
+            "reactor.core.publisher.Flux",
             "redis.clients.jedis.Connection");
 
     /**
@@ -65,6 +67,10 @@ final class LibraryHints implements RuntimeHintsRegistrar {
                 "org.springframework.security.web.authentication.AbstractAuthenticationProcessingFilter",
                 type -> type.withField("requiresAuthenticationRequestMatcher"));
 
+        reflection.registerTypeIfPresent(
+                loader,
+                "org.springframework.aop.framework.ReflectiveMethodInvocation",
+                type -> type.withField("currentInterceptorIndex"));
         reflection.registerTypeIfPresent(loader, "io.lettuce.core.RedisClient", type -> type.withField("redisURI"));
         reflection.registerTypeIfPresent(
                 loader, "io.lettuce.core.cluster.RedisClusterClient", type -> type.withField("initialUris"));

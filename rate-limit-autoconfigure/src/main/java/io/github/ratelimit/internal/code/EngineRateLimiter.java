@@ -95,7 +95,13 @@ public final class EngineRateLimiter implements RateLimiter {
         CompletableFuture<Decision> result = new CompletableFuture<>();
         waiter.then(limiter.clientOf(requireNonNull(key, "key"), waiter), client -> {
                     Reservation reservation = limiter.reservationFor(key, client, cost);
-                    return lease.admit(reservation, maxWaitMicros).thenApply(refusal -> reservation);
+                    return lease.admit(reservation, maxWaitMicros).thenApply(refusal -> {
+                        if (refusal != null && reservation.allowed()) {
+                            // The permit was booked, and the application has shut down before its time came.
+                            throw new RefusedException(refusal);
+                        }
+                        return reservation;
+                    });
                 })
                 .whenComplete((decision, failure) -> {
                     if (failure != null) {

@@ -153,6 +153,9 @@ final class Acquisition {
     }
 
     private long maxWaitOf(Reservation reservation) {
+        if (!waiter.mayPause() && !reservation.allowance().isShadow()) {
+            return 0;
+        }
         return budget != null
                 ? budget.leftMicros
                 : reservation.planAllowance().effective.maxWaitMicros();

@@ -13,6 +13,8 @@ import io.github.ratelimit.internal.policy.KeySpec;
 import io.github.ratelimit.internal.policy.Policy;
 import io.github.ratelimit.internal.policy.Regions;
 import io.github.ratelimit.internal.policy.Roster;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -141,6 +143,14 @@ final class Clients {
         if (lookups != null) {
             lookups.forget();
         }
+    }
+
+    List<KeyPart> identifyingParts() {
+        return identifiesUsers ? List.of(KeyPart.API_KEY, KeyPart.USER) : exist ? List.of(KeyPart.API_KEY) : List.of();
+    }
+
+    Set<String> roles() {
+        return directory.roles();
     }
 
     boolean hasResolver() {

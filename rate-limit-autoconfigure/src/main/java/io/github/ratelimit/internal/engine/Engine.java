@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.engine;
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.RateLimitEvent;
 import io.github.ratelimit.internal.policy.Addresses;
+import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Names;
 import io.github.ratelimit.internal.policy.Policy;
 import io.github.ratelimit.internal.policy.Roster;
@@ -13,6 +14,7 @@ import io.github.ratelimit.internal.support.Scheduler;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -105,6 +107,15 @@ public final class Engine implements AutoCloseable {
         return clients.addresses();
     }
 
+    /** Returns what is read of a caller to find its client, whatever a policy's key is. */
+    public List<KeyPart> partsThatFindClients() {
+        return clients.identifyingParts();
+    }
+
+    public Set<String> rolesOfClients() {
+        return clients.roles();
+    }
+
     public Store store() {
         return store;
     }
@@ -133,6 +144,7 @@ public final class Engine implements AutoCloseable {
 
     @Override
     public synchronized void close() {
+        waitingRoom.close();
         if (housekeeping != null) {
             housekeeping.close();
         }

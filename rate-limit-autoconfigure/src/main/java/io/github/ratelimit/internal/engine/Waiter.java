@@ -26,4 +26,12 @@ public interface Waiter {
 
     /** Returns whether a pause keeps one of a server's worker threads. {@code max-waiting} bounds only such callers. */
     boolean holdsWorkerThread();
+
+    /** Returns false if the caller must be refused where it would otherwise wait for a permit. */
+    default boolean mayPause() {
+        return true;
+    }
+
+    /** Ends the pause that is under way, and any later one. A caller that waits in its own thread is interrupted instead. */
+    default void giveUp() {}
 }

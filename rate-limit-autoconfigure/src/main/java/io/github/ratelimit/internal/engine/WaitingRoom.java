@@ -6,7 +6,7 @@ import io.github.ratelimit.internal.policy.Key;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Bounds the worker threads that wait for a permit. A key gets another seat only while it holds fewer than are free, so one key
@@ -16,7 +16,11 @@ final class WaitingRoom {
 
     private final int seats;
     private final Map<Key, Integer> takenByKey = new HashMap<>();
-    private final AtomicInteger paused = new AtomicInteger();
+
+    /** Each pause that is under way, with its waiter. Callers may share a waiter. */
+    private final Map<Object, Waiter> paused = new ConcurrentHashMap<>();
+
+    private volatile boolean closed;
     private int taken;
 
     WaitingRoom(int seats) {
@@ -39,13 +43,23 @@ final class WaitingRoom {
 
     /** Lets a caller wait, with or without a seat, and counts it meanwhile. */
     CompletableFuture<Boolean> pause(Waiter waiter, long micros) {
-        paused.incrementAndGet();
+        Object pause = new Object();
+        paused.put(pause, waiter);
+        if (closed) {
+            waiter.giveUp();
+        }
         return completedFuture(micros)
                 .thenCompose(waiter::pause)
-                .whenComplete((stayed, failure) -> paused.decrementAndGet());
+                .whenComplete((stayed, failure) -> paused.remove(pause));
     }
 
     int paused() {
-        return paused.get();
+        return paused.size();
+    }
+
+    /** Ends the waits that hold no thread. They would otherwise go on to call an application that has shut down. */
+    void close() {
+        closed = true;
+        paused.values().forEach(Waiter::giveUp);
     }
 }

@@ -1,6 +1,5 @@
 package io.github.ratelimit.internal.method;
 
-import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.policy.Address;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.Key;
@@ -11,21 +10,13 @@ import java.security.Principal;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** The caller of a method that is no request handler: its request, if there is one, and its user wherever that is found. */
-final class CallingUser {
+/** A caller that works for a user whom its entry point may not know. A user that the entry point does know comes first. */
+public record CallingUser(Caller caller, Principal user) implements Caller {
 
-    private CallingUser() {}
-
-    /** The user comes from the request, else from the security context, else from a {@link Principal} argument. */
-    static Caller of(@Nullable ActiveRequest request, @Nullable Object[] arguments) {
-        if (request == null) {
-            Principal ofThread = Users.ofThisThread();
-            Principal user = ofThread != null ? ofThread : among(arguments);
-            return user == null ? Caller.NOBODY : new OutsideRequest(user);
-        }
-        Caller caller = request.caller();
-        Principal argument = among(arguments);
-        return argument == null || caller.value(KeyPart.USER) != null ? caller : new RequestWithUser(caller, argument);
+    /** Adds the user of the security context, or else that of a {@link Principal} argument. */
+    static Caller of(Caller caller, @Nullable Principal ofContext, @Nullable Object[] arguments) {
+        Principal user = ofContext != null ? ofContext : among(arguments);
+        return user == null ? caller : new CallingUser(caller, user);
     }
 
     private static @Nullable Principal among(@Nullable Object[] arguments) {
@@ -37,65 +28,60 @@ final class CallingUser {
         return null;
     }
 
-    /** An anonymous request that works for the user whom an argument names. */
-    private record RequestWithUser(Caller request, Principal user) implements Caller {
-
-        @Override
-        public @Nullable String value(KeyPart part) {
-            return part.source() == KeyPart.Source.USER ? UserNames.of(user) : request.value(part);
-        }
-
-        @Override
-        public @Nullable Address address() {
-            return request.address();
-        }
-
-        @Override
-        public boolean mayBeProxied() {
-            return request.mayBeProxied();
-        }
-
-        @Override
-        public boolean hasRole(String role) {
-            return request.hasRole(role);
-        }
-
-        @Override
-        public @Nullable String country() {
-            return request.country();
-        }
-
-        @Override
-        public Key route() {
-            return request.route();
-        }
-
-        @Override
-        public boolean isAuthenticatedBy(KeyPart credential) {
-            return request.isAuthenticatedBy(credential);
-        }
+    /** Returns false if the caller is someone else. One user's claims and roles must not be lent to another. */
+    private boolean isThatUser() {
+        String known = caller.value(KeyPart.USER);
+        return known == null || known.equals(UserNames.of(user));
     }
 
-    private record OutsideRequest(Principal user) implements Caller {
-
-        @Override
-        public @Nullable String value(KeyPart part) {
-            return switch (part.source()) {
-                case USER -> UserNames.of(user);
-                case CLAIM -> Users.claim(user, part.name());
-                default -> null;
-            };
+    @Override
+    public @Nullable String value(KeyPart part) {
+        String own = caller.value(part);
+        if (own != null) {
+            return own;
         }
+        return switch (part.source()) {
+            case USER -> UserNames.of(user);
+            case CLAIM -> isThatUser() ? Users.claim(user, part.name()) : null;
+            default -> null;
+        };
+    }
 
-        /** Users with no name are counted together, but apart from the calls that have no caller. */
-        @Override
-        public @Nullable Address address() {
-            return StringUtils.hasLength(UserNames.of(user)) ? null : Address.UNKNOWN;
-        }
+    /** Users with no name are counted together, but apart from the calls that have no caller. */
+    @Override
+    public @Nullable Address address() {
+        Address address = caller.address();
+        return address != null || StringUtils.hasLength(value(KeyPart.USER)) ? address : Address.UNKNOWN;
+    }
 
-        @Override
-        public boolean hasRole(String role) {
-            return Users.hasRole(user, role);
-        }
+    @Override
+    public boolean hasRole(String role) {
+        return caller.hasRole(role) || (Users.hasRole(user, role) && isThatUser());
+    }
+
+    @Override
+    public boolean mayBeProxied() {
+        return caller.mayBeProxied();
+    }
+
+    @Override
+    public @Nullable String country() {
+        return caller.country();
+    }
+
+    @Override
+    public Key route() {
+        return caller.route();
+    }
+
+    @Override
+    public boolean isAuthenticatedBy(KeyPart credential) {
+        return caller.isAuthenticatedBy(credential);
+    }
+
+    /** A principal may print its credentials. */
+    @Override
+    public String toString() {
+        return "CallingUser";
     }
 }

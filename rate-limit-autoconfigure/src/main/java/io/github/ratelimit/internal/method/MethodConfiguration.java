@@ -11,6 +11,7 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -49,6 +50,7 @@ public final class MethodConfiguration {
             Engine engine,
             PolicyInstaller installer,
             ObjectProvider<ActiveRequest.Finder> requests,
+            ObjectProvider<OnWebFlux> webFlux,
             BeanFactory beans) {
         return new MethodLimits(
                 advisor.methods(),
@@ -57,6 +59,7 @@ public final class MethodConfiguration {
                 engine,
                 name -> installer.install(engine, name),
                 requests.getIfAvailable(() -> ActiveRequest.Finder.NONE),
+                webFlux.getIfAvailable() != null,
                 beans);
     }
 
@@ -69,6 +72,11 @@ public final class MethodConfiguration {
             installer.checkComplete(engine, declarations::isUsed);
         };
     }
+
+    /** Is a bean only in a reactive web application, whose context type has moved between Spring Boot 3.5 and 4. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    static class OnWebFlux {}
 
     /**
      * Registers the auto-proxy creator, as Spring Boot does not under {@code spring.aop.auto=false} or {@code

@@ -5,27 +5,34 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.BlockingWaiter;
+import io.github.ratelimit.internal.adapter.CallerSnapshot;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
+import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.engine.Stage;
+import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.InvalidSettingException;
+import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Outcome;
 import io.github.ratelimit.internal.policy.Policy;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -35,9 +42,8 @@ import org.springframework.core.MethodClassKey;
 /** Admits calls to annotated methods. A request handler joins its request's lease; any other call stands alone. */
 public final class MethodLimits implements MethodInterceptor {
 
-    private record Limits(boolean handler, List<MethodLimit> each) {}
-
-    private static final Limits NONE = new Limits(false, List.of());
+    /** The parts of keys that methods read from their callers, under these policies. */
+    private record KeyParts(Map<String, Limiter> limiters, List<KeyPart> parts) {}
 
     private final AnnotatedMethods methods;
     private final Declarations declarations;
@@ -46,7 +52,10 @@ public final class MethodLimits implements MethodInterceptor {
     private final Consumer<String> installer;
     private final ActiveRequest.Finder requests;
     private final BeanFactory beans;
-    private final ConcurrentMap<MethodClassKey, Limits> byCall = new ConcurrentHashMap<>();
+    private final boolean servesWebFlux;
+    private final EventLoops eventLoops;
+    private final ConcurrentMap<MethodClassKey, Optional<LimitedMethod>> byCall = new ConcurrentHashMap<>();
+    private volatile KeyParts keyParts = new KeyParts(Map.of(), List.of());
 
     /** Creates the interceptor. {@code installer} puts a policy in force whose annotation is found late. */
     MethodLimits(
@@ -56,6 +65,7 @@ public final class MethodLimits implements MethodInterceptor {
             Engine engine,
             Consumer<String> installer,
             ActiveRequest.Finder requests,
+            boolean servesWebFlux,
             BeanFactory beans) {
         this.methods = methods;
         this.declarations = declarations;
@@ -63,7 +73,9 @@ public final class MethodLimits implements MethodInterceptor {
         this.engine = engine;
         this.installer = installer;
         this.requests = requests;
+        this.servesWebFlux = servesWebFlux;
         this.beans = beans;
+        this.eventLoops = new EventLoops(engine);
     }
 
     /** Checks every annotation found so far, or throws {@link ConfigurationMistake}. */
@@ -91,7 +103,7 @@ public final class MethodLimits implements MethodInterceptor {
         declarations.declareNew().forEach(installer);
     }
 
-    private Limits prepare(AnnotatedMethod method) {
+    private LimitedMethod prepare(AnnotatedMethod method) {
         try {
             List<Declarations.Use> uses = declarations.usesOf(method);
             require(
@@ -99,33 +111,42 @@ public final class MethodLimits implements MethodInterceptor {
                     "",
                     "It names one policy twice, and a call is counted once for each policy.",
                     "Keep one of the two annotations.");
-            return new Limits(
-                    method.handler(),
+            return new LimitedMethod(
+                    method,
                     uses.stream()
                             .map(use -> new MethodLimit(
                                     method, use, engine.limiter(use.policy()).policy(), settings, beans))
-                            .toList());
+                            .toList(),
+                    engine);
         } catch (InvalidSettingException e) {
             throw method.mistake(e);
         }
     }
 
-    private Limits limitsOf(Method called, Class<?> beanClass) {
+    private Optional<LimitedMethod> limitsOf(Method called, Class<?> beanClass) {
         MethodClassKey call = new MethodClassKey(called, beanClass);
-        Limits limits = byCall.get(call);
+        Optional<LimitedMethod> limits = byCall.get(call);
         if (limits == null) {
             AnnotatedMethod method = methods.find(called, beanClass);
             installNew();
-            limits = method == null ? NONE : prepare(method);
+            limits = Optional.ofNullable(method).map(this::prepare);
             byCall.put(call, limits);
         }
         return limits;
     }
 
+    private @Nullable LimitedMethod limitsOf(MethodInvocation invocation) {
+        return limitsOf(
+                        invocation.getMethod(),
+                        requireNonNull(invocation.getThis()).getClass())
+                .orElse(null);
+    }
+
     /** Returns the policies that a method's annotations name, each with a call's cost unless its arguments decide that. */
     public Map<String, OptionalLong> costsOf(Method method, Class<?> beanClass) {
         Map<String, OptionalLong> costs = new LinkedHashMap<>();
-        for (MethodLimit limit : limitsOf(method, beanClass).each()) {
+        for (MethodLimit limit :
+                limitsOf(method, beanClass).map(found -> found.limits).orElse(List.of())) {
             costs.put(limit.policy, limit.knownCost(engine.limiter(limit.policy).policy()));
         }
         return costs;
@@ -137,32 +158,80 @@ public final class MethodLimits implements MethodInterceptor {
      */
     public @Nullable Function<@Nullable Object[], List<PermitRequest>> permitsOfPlainHandler(
             Method method, Class<?> beanClass) {
-        Limits limits = limitsOf(method, beanClass);
-        return limits.handler() ? arguments -> permitsFor(limits, arguments) : null;
+        LimitedMethod limited = limitsOf(method, beanClass).orElse(null);
+        return limited != null && isPlainHandler(limited) ? limited::permits : null;
     }
 
-    /** Admits a call, or throws its refusal. Returns its lease, or null if it has joined that of its request. */
+    private static boolean isPlainHandler(LimitedMethod method) {
+        return method.isHandler() && method.reactive == null;
+    }
+
+    /** Returns a copy of a request's caller that serves every limited method which is no request handler. */
+    public Caller snapshotOf(Caller caller) {
+        KeyParts known = keyParts;
+        Map<String, Limiter> limiters = engine.limiters();
+        if (known.limiters() != limiters) {
+            known = new KeyParts(
+                    limiters,
+                    declarations.declared().stream()
+                            .filter(method -> !method.handler())
+                            .flatMap(method -> declarations.usesOf(method).stream())
+                            .map(use -> limiters.get(use.policy()))
+                            .filter(Objects::nonNull)
+                            .flatMap(limiter -> limiter.policy().key().parts().stream())
+                            .distinct()
+                            .toList());
+            keyParts = known;
+        }
+        return new CallerSnapshot(caller, known.parts(), engine);
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        LimitedMethod method = limitsOf(invocation);
+        if (method == null) {
+            return invocation.proceed();
+        }
+        ActiveRequest request = requests.find();
+        if (request == null || !method.isHandler()) {
+            if (method.reactive != null) {
+                return ReactiveCalls.defer(engine, method, invocation, Origin.ofThisThread(request, this::snapshotOf));
+            }
+            if (!method.isHandler() && method.returnsStage() && EventLoops.isThisThread()) {
+                Caller caller = Origin.ofThisThread(request, this::snapshotOf).callerOf(invocation);
+                return StageCalls.call(engine, invocation, caller, method.permits(invocation.getArguments()));
+            }
+        }
+        return proceed(invocation, admit(method, invocation, request));
+    }
+
+    /** Admits a call in this thread, or throws its refusal. Returns its lease, or null if it has joined that of its request. */
     @Nullable
     Lease admit(MethodInvocation invocation) {
-        Limits limits = limitsOf(
-                invocation.getMethod(), requireNonNull(invocation.getThis()).getClass());
-        ActiveRequest request = requests.find();
-        List<PermitRequest> permits = permitsFor(limits, invocation.getArguments());
-        if (request != null && limits.handler()) {
-            // A handler's arguments come from the caller, so they are never trusted to name the user.
-            RefusedException refusal = RefusedException.await(request.admit(permits));
-            if (refusal != null) {
-                throw refusal;
-            }
+        LimitedMethod method = limitsOf(invocation);
+        return method == null ? null : admit(method, invocation, requests.find());
+    }
+
+    private @Nullable Lease admit(LimitedMethod method, MethodInvocation invocation, @Nullable ActiveRequest request) {
+        if (servesWebFlux && isPlainHandler(method)) {
             return null;
         }
-        Lease lease = new Lease(engine, new BlockingWaiter(engine.clock(), request != null), null);
+        List<PermitRequest> permits = method.permits(invocation.getArguments());
+        if (request != null && method.isHandler()) {
+            // A handler's arguments come from the caller, so they are never trusted to name the user.
+            throwIfRefused(request.admit(permits));
+            return null;
+        }
+        Origin origin = Origin.ofThisThread(request, UnaryOperator.identity());
+        Caller caller = origin.callerOf(invocation);
+        boolean onEventLoop = EventLoops.isThisThread();
+        if (onEventLoop) {
+            eventLoops.check(method, caller, permits);
+        }
+        boolean onWorker = request != null || origin.caller() != Caller.NOBODY;
+        Lease lease = new Lease(engine, new BlockingWaiter(engine.clock(), onWorker, !onEventLoop), null);
         try {
-            RefusedException refusal = RefusedException.await(
-                    lease.admit(Stage.METHOD, CallingUser.of(request, invocation.getArguments()), permits));
-            if (refusal != null) {
-                throw refusal;
-            }
+            throwIfRefused(lease.admit(Stage.METHOD, caller, permits));
             return lease;
         } catch (RuntimeException | Error notAdmitted) {
             lease.cancel();
@@ -170,20 +239,11 @@ public final class MethodLimits implements MethodInterceptor {
         }
     }
 
-    private List<PermitRequest> permitsFor(Limits limits, @Nullable Object[] arguments) {
-        List<PermitRequest> permits = new ArrayList<>(limits.each().size());
-        for (MethodLimit limit : limits.each()) {
-            Limiter limiter = engine.limiter(limit.policy);
-            if (limiter.policy().enabled()) {
-                permits.add(limit.request(limiter, arguments));
-            }
+    private static void throwIfRefused(CompletableFuture<@Nullable Refusal> admission) {
+        RefusedException refusal = RefusedException.await(admission);
+        if (refusal != null) {
+            throw refusal;
         }
-        return permits;
-    }
-
-    @Override
-    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        return proceed(invocation, admit(invocation));
     }
 
     /** Makes the call, and closes its lease when it has returned, or when the future that it returns completes. */

@@ -94,6 +94,11 @@ public final class ClientDirectory {
         return value == null || index.isEmpty() ? null : index.get(value);
     }
 
+    /** Returns the roles that clients are known by. */
+    public Set<String> roles() {
+        return byRole.keySet();
+    }
+
     /** Returns the first client, in the order written, one of whose roles the caller has. */
     public @Nullable Client byRole(Caller caller) {
         Client client = null;

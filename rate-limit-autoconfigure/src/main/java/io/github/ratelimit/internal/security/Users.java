@@ -15,7 +15,7 @@ import org.springframework.util.ClassUtils;
 /** Reads the authenticated user from Spring Security, which an application may not have. */
 public final class Users {
 
-    static final boolean HAS_SPRING_SECURITY = isPresent("org.springframework.security.core.Authentication");
+    public static final boolean HAS_SPRING_SECURITY = isPresent("org.springframework.security.core.Authentication");
     private static final boolean HAS_OAUTH =
             HAS_SPRING_SECURITY && isPresent("org.springframework.security.oauth2.core.ClaimAccessor");
 

@@ -1,0 +1,41 @@
+package io.github.ratelimit.internal.method;
+
+import io.github.ratelimit.internal.adapter.AsyncWaiter;
+import io.github.ratelimit.internal.engine.Engine;
+import io.github.ratelimit.internal.engine.Lease;
+import io.github.ratelimit.internal.policy.Outcome;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** A call that is admitted without holding a thread. Any thread may end it, also while it waits. */
+final class PendingCall {
+
+    final Lease lease;
+    private final AsyncWaiter waiter;
+
+    /** Set by whichever comes first, the call's start or its end. */
+    private final AtomicBoolean decided = new AtomicBoolean();
+
+    PendingCall(Engine engine) {
+        this.waiter = new AsyncWaiter(engine.clock());
+        this.lease = new Lease(engine, waiter, null);
+    }
+
+    /** Returns false if the call has ended already, and so must not be made. */
+    boolean start() {
+        return !decided.getAndSet(true);
+    }
+
+    /** Ends a call that has not started: it stops waiting, and gives its permits back. */
+    void endUnlessStarted() {
+        if (!decided.getAndSet(true)) {
+            lease.cancel();
+            waiter.giveUp();
+        }
+    }
+
+    /** Frees the call's places. */
+    void end() {
+        endUnlessStarted();
+        lease.close(Outcome.DONE);
+    }
+}
