@@ -126,6 +126,7 @@
             <!-- The packages that users import. -->
             <sourceFileIncludes>
               <include>io/github/ratelimit/*.java</include>
+              <include>io/github/ratelimit/ai/*.java</include>
               <include>io/github/ratelimit/client/*.java</include>
               <include>io/github/ratelimit/test/*.java</include>
             </sourceFileIncludes>
@@ -157,6 +158,7 @@
             <parameter>
               <includes>
                 <include>io.github.ratelimit</include>
+                <include>io.github.ratelimit.ai</include>
                 <include>io.github.ratelimit.client</include>
                 <include>io.github.ratelimit.test</include>
               </includes>

@@ -48,9 +48,10 @@ class ArchitectureTest {
             redis:        config engine setup store store.shared
             jdbc:         config setup store store.shared store.state
             actuate:      adapter config engine method security setup store store.shared
+            ai:           adapter code engine method
             openapi:      engine http method
             checks:       config http security servlet setup
-            boot:         actuate checks config engine jdbc method overload redis servlet setup store store.memory store.shared
+            boot:         actuate ai checks config engine jdbc method overload redis servlet setup store store.memory store.shared
             """;
 
     @Test
@@ -62,6 +63,8 @@ class ArchitectureTest {
                 .definedBy(ROOT)
                 .layer("client")
                 .definedBy(ROOT + ".client")
+                .layer("advisor")
+                .definedBy(ROOT + ".ai")
                 .layer("autoconfigure")
                 .definedBy(ROOT + ".autoconfigure")
                 .whereLayer("api")
@@ -81,7 +84,11 @@ class ArchitectureTest {
                     .mayOnlyAccessLayers(allowed.toArray(String[]::new));
             below.add(name);
         }
-        layers.whereLayer("client").mayOnlyAccessLayers("api", "code").check(CLASSES);
+        layers.whereLayer("client")
+                .mayOnlyAccessLayers("api", "code")
+                .whereLayer("advisor")
+                .mayOnlyAccessLayers("api", "ai")
+                .check(CLASSES);
     }
 
     @Test

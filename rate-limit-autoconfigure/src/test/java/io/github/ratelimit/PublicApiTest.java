@@ -50,6 +50,7 @@ class PublicApiTest {
                         "RateLimiter",
                         "RefusalHandler",
                         "Usage",
+                        "ai.RateLimitAdvisor",
                         "autoconfigure.RateLimitAutoConfiguration",
                         "autoconfigure.RateLimitOpenApiAutoConfiguration",
                         "client.RateLimitExchangeFilter",

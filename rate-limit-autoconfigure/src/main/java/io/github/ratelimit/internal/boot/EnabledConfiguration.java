@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.boot;
 import io.github.ratelimit.internal.actuate.EndpointConfiguration;
 import io.github.ratelimit.internal.actuate.HealthConfiguration;
 import io.github.ratelimit.internal.actuate.MetricsConfiguration;
+import io.github.ratelimit.internal.ai.AiConfiguration;
 import io.github.ratelimit.internal.checks.ChecksConfiguration;
 import io.github.ratelimit.internal.jdbc.JdbcConfiguration;
 import io.github.ratelimit.internal.method.MethodConfiguration;
@@ -24,6 +25,7 @@ import org.springframework.context.annotation.Import;
     JdbcConfiguration.class,
     HealthConfiguration.class,
     MethodConfiguration.class,
+    AiConfiguration.class,
     OverloadConfiguration.class,
     ServletConfiguration.class,
     EndpointConfiguration.class

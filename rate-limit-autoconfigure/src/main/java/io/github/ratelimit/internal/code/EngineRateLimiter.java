@@ -36,6 +36,14 @@ public final class EngineRateLimiter implements RateLimiter {
         this.blocking = new BlockingWaiter(engine.clock(), false);
     }
 
+    public Engine engine() {
+        return engine;
+    }
+
+    public ActiveRequest.Finder requests() {
+        return requests;
+    }
+
     @Override
     public Decision tryAcquire(String policy, String key) {
         Limiter limiter = engine.limiter(policy);

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.concurrent.CompletionStage;
 
 /** The API when {@code rate-limit.enabled} is false: it allows everything and remembers nothing. */
-final class UnlimitedRateLimiter implements RateLimiter {
+public final class UnlimitedRateLimiter implements RateLimiter {
 
     static final Decision ALLOWED = new Decision() {
         @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.policy.Outcome;
@@ -74,6 +75,15 @@ public final class Lease {
             }
             countServed();
             return ADMITTED;
+        });
+    }
+
+    /** Admits a call that names its key, and whose end will be known. So it takes a place, and waits as its plan says. */
+    public CompletableFuture<@Nullable Refusal> admit(Limiter limiter, String key, long cost) {
+        return waiter.then(limiter.clientOf(key, waiter), client -> {
+            PlanAllowance allowance = limiter.plans.of(client);
+            Key named = limiter.policy().key().named(key, engine.addresses());
+            return admit(new Reservation(allowance, named, client, cost), allowance.effective.maxWaitMicros());
         });
     }
 

@@ -33,6 +33,7 @@ import java.util.concurrent.ConcurrentMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -166,18 +167,33 @@ public final class MethodLimits implements MethodInterceptor {
         return method.isHandler() && method.reactive == null;
     }
 
-    /** Returns a copy of a request's caller that serves every limited method which is no request handler. */
+    /** Returns whether anything may be limited below a request's handler: an annotated method, or a policy that is left to code. */
+    public boolean limitsBelowHandlers() {
+        return declarations.declared().stream().anyMatch(method -> !method.handler())
+                || engine.limiters().values().stream()
+                        .map(Limiter::policy)
+                        .anyMatch(policy -> policy.paths().isEmpty() && !declarations.isUsed(policy.name()));
+    }
+
+    /**
+     * Returns a copy of a request's caller that serves every limited method which is no request handler, and every policy without
+     * paths, as a {@code ChatClient} may use that.
+     */
     public Caller snapshotOf(Caller caller) {
         KeyParts known = keyParts;
         Map<String, Limiter> limiters = engine.limiters();
         if (known.limiters() != limiters) {
             known = new KeyParts(
                     limiters,
-                    declarations.declared().stream()
-                            .filter(method -> !method.handler())
-                            .flatMap(method -> declarations.usesOf(method).stream())
-                            .map(use -> limiters.get(use.policy()))
-                            .filter(Objects::nonNull)
+                    Stream.concat(
+                                    declarations.declared().stream()
+                                            .filter(method -> !method.handler())
+                                            .flatMap(method -> declarations.usesOf(method).stream())
+                                            .map(use -> limiters.get(use.policy()))
+                                            .filter(Objects::nonNull),
+                                    limiters.values().stream()
+                                            .filter(limiter ->
+                                                    limiter.policy().paths().isEmpty()))
                             .flatMap(limiter -> limiter.policy().key().parts().stream())
                             .distinct()
                             .toList());

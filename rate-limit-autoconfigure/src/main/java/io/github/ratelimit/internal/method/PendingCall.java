@@ -7,26 +7,26 @@ import io.github.ratelimit.internal.policy.Outcome;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A call that is admitted without holding a thread. Any thread may end it, also while it waits. */
-final class PendingCall {
+public final class PendingCall {
 
-    final Lease lease;
+    public final Lease lease;
     private final AsyncWaiter waiter;
 
     /** Set by whichever comes first, the call's start or its end. */
     private final AtomicBoolean decided = new AtomicBoolean();
 
-    PendingCall(Engine engine) {
+    public PendingCall(Engine engine) {
         this.waiter = new AsyncWaiter(engine.clock());
         this.lease = new Lease(engine, waiter, null);
     }
 
     /** Returns false if the call has ended already, and so must not be made. */
-    boolean start() {
+    public boolean start() {
         return !decided.getAndSet(true);
     }
 
     /** Ends a call that has not started: it stops waiting, and gives its permits back. */
-    void endUnlessStarted() {
+    public void endUnlessStarted() {
         if (!decided.getAndSet(true)) {
             lease.cancel();
             waiter.giveUp();

@@ -4,30 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
-import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.Engine;
-import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.engine.Stage;
 import io.github.ratelimit.internal.policy.Caller;
-import io.github.ratelimit.internal.security.Users;
-import io.github.ratelimit.internal.support.Scheduler;
 import java.lang.reflect.Field;
-import java.security.Principal;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ForkJoinTask;
-import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.ReflectiveMethodInvocation;
-import org.springframework.security.core.context.ReactiveSecurityContextHolder;
-import org.springframework.security.core.context.SecurityContext;
 import org.springframework.util.ReflectionUtils;
 import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
 
 /**
@@ -75,28 +62,17 @@ final class ReactiveCalls {
     private Publisher<Object> subscribe(ContextView context) {
         if (method.isHandler() && context.hasKey(ActiveRequest.class)) {
             ActiveRequest request = context.get(ActiveRequest.class);
-            return after(
+            return Subscriptions.after(
                     request.admit(method.permits(invocation.getArguments())),
                     () -> type.invoke(invocation, request.caller()));
         }
-        Caller caller = requireNonNull(context.getOrDefault(CurrentCaller.CONTEXT_KEY, origin.caller()));
-        if (Users.HAS_SPRING_SECURITY && Security.isIn(context)) {
-            return Security.user()
-                    .map(user -> CallingUser.of(caller, user, invocation.getArguments()))
-                    .switchIfEmpty(Mono.fromSupplier(() -> withUserOfOrigin(caller)))
-                    .flatMapMany(this::standAlone);
-        }
-        return standAlone(withUserOfOrigin(caller));
-    }
-
-    private Caller withUserOfOrigin(Caller caller) {
-        return CallingUser.of(caller, origin.user(), invocation.getArguments());
+        return Subscriptions.asCaller(origin, context, invocation.getArguments(), this::standAlone);
     }
 
     private Flux<Object> standAlone(Caller caller) {
         Flux<Object> results = Flux.using(
                 () -> new PendingCall(engine),
-                call -> after(
+                call -> Subscriptions.after(
                         call.lease.admit(Stage.METHOD, caller, method.permits(invocation.getArguments())),
                         () -> call.start() ? type.invoke(invocation, caller) : Flux.empty()),
                 PendingCall::end);
@@ -104,33 +80,5 @@ final class ReactiveCalls {
         return caller == Caller.NOBODY
                 ? results
                 : results.contextWrite(context -> context.put(CurrentCaller.CONTEXT_KEY, caller));
-    }
-
-    private static Publisher<Object> after(
-            CompletableFuture<@Nullable Refusal> admission, Supplier<Publisher<Object>> body) {
-        if (admission.isDone()) {
-            RefusedException refusal = RefusedException.await(admission);
-            return refusal == null ? body.get() : Mono.error(refusal);
-        }
-        Mono<Optional<Refusal>> answer = Mono.fromFuture(admission.thenApply(Optional::ofNullable), true);
-        // A subscriber that was allowed to block may go on to do so, and must not hold up the limiter's few threads.
-        boolean mayBlock = !Schedulers.isInNonBlockingThread() && ForkJoinTask.getPool() != Scheduler.CALLBACKS;
-        return (mayBlock ? answer.publishOn(Schedulers.boundedElastic()) : answer)
-                .flatMapMany(
-                        refusal -> refusal.isEmpty() ? body.get() : Mono.error(new RefusedException(refusal.get())));
-    }
-
-    /** A separate class, so that Spring Security is loaded only if it is present. */
-    private static final class Security {
-
-        static boolean isIn(ContextView context) {
-            return context.hasKey(SecurityContext.class);
-        }
-
-        static Mono<Principal> user() {
-            return ReactiveSecurityContextHolder.getContext()
-                    .<Principal>mapNotNull(SecurityContext::getAuthentication)
-                    .filter(Users::isAuthenticated);
-        }
     }
 }
