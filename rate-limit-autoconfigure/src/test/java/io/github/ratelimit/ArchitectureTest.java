@@ -44,6 +44,8 @@ class ArchitectureTest {
             setup:        config engine http store store.shared
             code:         adapter engine
             method:       adapter config engine security setup store
+            graphql:      adapter engine method
+            grpc:         adapter config engine http method security
             servlet:      adapter config engine http overload security setup
             redis:        config engine setup store store.shared
             jdbc:         config setup store store.shared store.state
@@ -51,7 +53,7 @@ class ArchitectureTest {
             ai:           adapter code engine method
             openapi:      engine http method
             checks:       config http security servlet setup
-            boot:         actuate ai checks config engine jdbc method overload redis servlet setup store store.memory store.shared
+            boot:         actuate ai checks config engine graphql grpc jdbc method overload redis servlet setup store store.memory store.shared
             """;
 
     @Test

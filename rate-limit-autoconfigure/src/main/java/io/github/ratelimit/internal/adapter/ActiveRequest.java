@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.adapter;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.policy.Policy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,9 @@ public interface ActiveRequest {
     }
 
     Caller caller();
+
+    /** Returns whether the request has been charged under this policy. */
+    boolean hasPassed(Policy policy);
 
     /** Admits the request's own lease at its handler. Completes with null if the handler may run. */
     CompletableFuture<@Nullable Refusal> admit(List<PermitRequest> requests);

@@ -1,6 +1,7 @@
 package io.github.ratelimit.internal.adapter;
 
 import io.github.ratelimit.internal.policy.Caller;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,10 +14,18 @@ public final class CurrentCaller {
     /** For libraries that carry a thread-local from one thread to the next. */
     public static final ThreadLocal<@Nullable Caller> OF_THREAD = new ThreadLocal<>();
 
+    private static volatile Supplier<@Nullable Caller> elsewhere = () -> null;
+
     private CurrentCaller() {}
 
     public static @Nullable Caller get() {
-        return OF_THREAD.get();
+        Caller own = OF_THREAD.get();
+        return own != null ? own : elsewhere.get();
+    }
+
+    /** Names where to look if the thread has no caller. It is for gRPC, which carries a context of its own between threads. */
+    public static void alsoLookIn(Supplier<@Nullable Caller> context) {
+        elsewhere = context;
     }
 
     /** Makes this the thread's caller. Returns the one before, which must be put back in a {@code finally} block. */

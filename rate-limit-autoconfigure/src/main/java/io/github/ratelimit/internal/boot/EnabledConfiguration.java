@@ -5,6 +5,8 @@ import io.github.ratelimit.internal.actuate.HealthConfiguration;
 import io.github.ratelimit.internal.actuate.MetricsConfiguration;
 import io.github.ratelimit.internal.ai.AiConfiguration;
 import io.github.ratelimit.internal.checks.ChecksConfiguration;
+import io.github.ratelimit.internal.graphql.GraphQlConfiguration;
+import io.github.ratelimit.internal.grpc.GrpcConfiguration;
 import io.github.ratelimit.internal.jdbc.JdbcConfiguration;
 import io.github.ratelimit.internal.method.MethodConfiguration;
 import io.github.ratelimit.internal.redis.RedisConfiguration;
@@ -26,6 +28,8 @@ import org.springframework.context.annotation.Import;
     HealthConfiguration.class,
     MethodConfiguration.class,
     AiConfiguration.class,
+    GraphQlConfiguration.class,
+    GrpcConfiguration.class,
     OverloadConfiguration.class,
     ServletConfiguration.class,
     EndpointConfiguration.class

@@ -16,12 +16,14 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 
     /** Types whose presence turns a feature on. */
     private static final List<String> OPTIONAL_TYPES = List.of(
+            "com.google.rpc.RetryInfo",
             "io.github.resilience4j.circuitbreaker.CircuitBreaker",
             "io.lettuce.core.RedisClient",
             "kotlinx.coroutines.reactor.MonoKt",
             "org.eclipse.jetty.server.Server",
             "org.postgresql.PGConnection",
             "org.springframework.data.redis.connection.RedisConnectionFactory",
+            "org.springframework.grpc.server.advice.GrpcAdvice",
             "org.springframework.security.core.Authentication",
             "org.springframework.security.oauth2.core.ClaimAccessor",
             "org.springframework.security.web.SecurityFilterChain",
@@ -71,6 +73,11 @@ final class LibraryHints implements RuntimeHintsRegistrar {
                 loader,
                 "org.springframework.aop.framework.ReflectiveMethodInvocation",
                 type -> type.withField("currentInterceptorIndex"));
+        reflection.registerTypeIfPresent(
+                loader,
+                "org.springframework.graphql.data.method.annotation.support.AnnotatedControllerDetectionSupport",
+                type -> type.withField("blockingMethodPredicate"));
+
         reflection.registerTypeIfPresent(loader, "io.lettuce.core.RedisClient", type -> type.withField("redisURI"));
         reflection.registerTypeIfPresent(
                 loader, "io.lettuce.core.cluster.RedisClusterClient", type -> type.withField("initialUris"));

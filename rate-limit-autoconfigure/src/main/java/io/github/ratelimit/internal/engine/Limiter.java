@@ -29,6 +29,7 @@ public final class Limiter {
     private final KeyControls controls;
     private final Runnable onMissingKey;
     private final boolean guardsSignIns;
+    private final boolean hasMaxWait;
     private final AtomicBoolean reportedNoCaller = new AtomicBoolean();
 
     /** Puts a policy in force. It takes over the statistics of the {@code former} limiter of its name. */
@@ -41,6 +42,7 @@ public final class Limiter {
         this.stage = requireNonNullElse(
                 policy.settings().stage(), needsIdentity() ? FilterStage.AFTER_AUTH : FilterStage.BEFORE_AUTH);
         this.guardsSignIns = stage == FilterStage.AFTER_AUTH && !policy.paths().isEmpty() && policy.countsAnything();
+        this.hasMaxWait = policy.hasMaxWait();
         this.request = new PermitRequest(this, policy.key(), KeyValues.OF_CALLER, policy.cost());
         this.plans = new PlanAllowances(this);
         this.controls = new KeyControls(this, engine.store);
@@ -77,6 +79,11 @@ public final class Limiter {
 
     public Policy policy() {
         return policy;
+    }
+
+    /** Returns whether a decision may have to wait: for a shared store, for the application's resolver, or for a permit. */
+    public boolean mayWait() {
+        return hasMaxWait || engine.store.isShared() || engine.clients.hasResolver();
     }
 
     /** Returns which of the two filters charges this policy. */

@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.method;
 
+import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.engine.Lease;
 import java.lang.ref.Cleaner;
 import java.lang.reflect.Method;
@@ -113,7 +114,7 @@ final class AsyncMethods implements BeanPostProcessor {
     /** Runs in the executor's thread, at the position that the limit's advice has on any other method. */
     private static @Nullable Object run(MethodInvocation call) throws Throwable {
         QueuedCall queued = queued(call);
-        return MethodLimits.proceed(call, queued == null ? null : queued.lease.getAndSet(null));
+        return MethodLimits.proceed(call, queued == null ? null : queued.lease.getAndSet(null), ProtocolCall.NONE);
     }
 
     private static @Nullable QueuedCall queued(MethodInvocation call) {

@@ -130,7 +130,12 @@ public final class Declarations {
                 settings.declare(policy, attribute.getKey(), attribute.getValue(), method.where());
             }
         }
-        return new Use(policy, key, settings.resolve(annotation.cost()));
+        return new Use(
+                policy,
+                key,
+                annotation.cost().isEmpty()
+                        ? EntryPoints.defaultCost(method.method())
+                        : settings.resolve(annotation.cost()));
     }
 
     private static List<String> listUnlessUnset(String unset, String value) {

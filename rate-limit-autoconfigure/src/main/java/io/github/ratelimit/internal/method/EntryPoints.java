@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.method;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,8 +19,10 @@ final class EntryPoints {
             "org.springframework.web.bind.annotation.RequestMapping",
             "org.springframework.web.service.annotation.HttpExchange");
 
-    private static final List<String> GRAPHQL_MAPPINGS = List.of(
-            "org.springframework.graphql.data.method.annotation.SchemaMapping",
+    private static final String SCHEMA_MAPPING = "org.springframework.graphql.data.method.annotation.SchemaMapping";
+
+    /** GraphQL's mappings that may serve many fields in one call. */
+    private static final List<String> BATCH_MAPPINGS = List.of(
             "org.springframework.graphql.data.method.annotation.BatchMapping",
             "org.springframework.graphql.data.federation.EntityMapping");
 
@@ -69,7 +72,7 @@ final class EntryPoints {
         if (controller && hasAny(annotations, REQUEST_MAPPINGS)) {
             return EntryPoint.HTTP;
         }
-        if (controller && hasAny(annotations, GRAPHQL_MAPPINGS)) {
+        if (controller && (annotations.isPresent(SCHEMA_MAPPING) || hasAny(annotations, BATCH_MAPPINGS))) {
             return EntryPoint.GRAPHQL;
         }
         // The listeners' annotations carry @MessageMapping too, so they come first.
@@ -83,6 +86,18 @@ final class EntryPoints {
             return EntryPoint.TOOL;
         }
         return isRpc(method) ? EntryPoint.GRPC : EntryPoint.BEAN;
+    }
+
+    /** Returns the cost of a method whose annotation gives none. A batch pays for each field that it loads, as aliases would be free. */
+    static String defaultCost(Method method) {
+        if (hasAny(annotationsOf(method), BATCH_MAPPINGS)) {
+            for (int i = 0; i < method.getParameterCount(); i++) {
+                if (Collection.class.isAssignableFrom(method.getParameterTypes()[i])) {
+                    return "#p" + i + ".size()";
+                }
+            }
+        }
+        return "";
     }
 
     /** Returns whether a framework calls this method on the bean's proxy, whatever its modifiers are. */

@@ -1,8 +1,12 @@
 package io.github.ratelimit.internal.method;
 
+import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.engine.Engine;
+import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
+import io.github.ratelimit.internal.engine.Refusal;
+import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.Policy;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,6 +41,21 @@ final class LimitedMethod {
     boolean returnsStage() {
         Class<?> type = annotated.method().getReturnType();
         return type == CompletionStage.class || type == CompletableFuture.class;
+    }
+
+    /** Returns what begins and ends this method's leases for a caller. */
+    ProtocolCall protocolOf(@Nullable Caller caller) {
+        if (caller instanceof CallingUser withUser) {
+            return protocolOf(withUser.caller());
+        }
+        EntryPoint entryPoint = annotated.entryPoint();
+        return (entryPoint == EntryPoint.GRAPHQL || entryPoint == EntryPoint.GRPC) && caller instanceof ProtocolCall own
+                ? own
+                : ProtocolCall.NONE;
+    }
+
+    CompletableFuture<@Nullable Refusal> admit(Lease lease, Caller caller, List<PermitRequest> permits) {
+        return protocolOf(caller).admit(lease, annotated.method(), caller, permits);
     }
 
     /** Returns what a call asks for, under the policies as they are now. */

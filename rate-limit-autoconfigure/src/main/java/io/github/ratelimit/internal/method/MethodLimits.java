@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNull;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.BlockingWaiter;
 import io.github.ratelimit.internal.adapter.CallerSnapshot;
+import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.engine.Engine;
@@ -13,11 +15,9 @@ import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
-import io.github.ratelimit.internal.engine.Stage;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.InvalidSettingException;
 import io.github.ratelimit.internal.policy.KeyPart;
-import io.github.ratelimit.internal.policy.Outcome;
 import io.github.ratelimit.internal.policy.Policy;
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
@@ -215,10 +215,10 @@ public final class MethodLimits implements MethodInterceptor {
             }
             if (!method.isHandler() && method.returnsStage() && EventLoops.isThisThread()) {
                 Caller caller = Origin.ofThisThread(request, this::snapshotOf).callerOf(invocation);
-                return StageCalls.call(engine, invocation, caller, method.permits(invocation.getArguments()));
+                return StageCalls.call(engine, method, invocation, caller);
             }
         }
-        return proceed(invocation, admit(method, invocation, request));
+        return proceed(invocation, admit(method, invocation, request), method.protocolOf(CurrentCaller.get()));
     }
 
     /** Admits a call in this thread, or throws its refusal. Returns its lease, or null if it has joined that of its request. */
@@ -247,7 +247,7 @@ public final class MethodLimits implements MethodInterceptor {
         boolean onWorker = request != null || origin.caller() != Caller.NOBODY;
         Lease lease = new Lease(engine, new BlockingWaiter(engine.clock(), onWorker, !onEventLoop), null);
         try {
-            throwIfRefused(lease.admit(Stage.METHOD, caller, permits));
+            throwIfRefused(method.admit(lease, caller, permits));
             return lease;
         } catch (RuntimeException | Error notAdmitted) {
             lease.cancel();
@@ -263,19 +263,22 @@ public final class MethodLimits implements MethodInterceptor {
     }
 
     /** Makes the call, and closes its lease when it has returned, or when the future that it returns completes. */
-    static @Nullable Object proceed(MethodInvocation invocation, @Nullable Lease lease) throws Throwable {
+    static @Nullable Object proceed(MethodInvocation invocation, @Nullable Lease lease, ProtocolCall protocol)
+            throws Throwable {
         if (lease == null) {
             return invocation.proceed();
         }
         Object result = null;
+        boolean returned = false;
         try {
             result = invocation.proceed();
+            returned = true;
             return result;
         } finally {
             if (result instanceof CompletionStage<?> pending) {
-                pending.whenComplete((value, failure) -> lease.close(Outcome.DONE));
+                pending.whenComplete((value, failure) -> protocol.end(lease, failure == null));
             } else {
-                lease.close(Outcome.DONE);
+                protocol.end(lease, returned);
             }
         }
     }

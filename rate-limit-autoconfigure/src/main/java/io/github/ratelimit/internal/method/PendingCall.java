@@ -1,9 +1,9 @@
 package io.github.ratelimit.internal.method;
 
 import io.github.ratelimit.internal.adapter.AsyncWaiter;
+import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Lease;
-import io.github.ratelimit.internal.policy.Outcome;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A call that is admitted without holding a thread. Any thread may end it, also while it waits. */
@@ -15,7 +15,15 @@ public final class PendingCall {
     /** Set by whichever comes first, the call's start or its end. */
     private final AtomicBoolean decided = new AtomicBoolean();
 
+    private final ProtocolCall protocol;
+    private volatile boolean answered;
+
     public PendingCall(Engine engine) {
+        this(engine, ProtocolCall.NONE);
+    }
+
+    PendingCall(Engine engine, ProtocolCall protocol) {
+        this.protocol = protocol;
         this.waiter = new AsyncWaiter(engine.clock());
         this.lease = new Lease(engine, waiter, null);
     }
@@ -33,9 +41,14 @@ public final class PendingCall {
         }
     }
 
+    /** Notes that the method has given a result, or the first of several. */
+    void onAnswer() {
+        answered = true;
+    }
+
     /** Frees the call's places. */
     void end() {
         endUnlessStarted();
-        lease.close(Outcome.DONE);
+        protocol.end(lease, answered);
     }
 }

@@ -4,10 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.adapter.ProtocolCall;
+import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.Engine;
-import io.github.ratelimit.internal.engine.Stage;
+import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.support.Scheduler;
 import java.lang.reflect.Field;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ForkJoinTask;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -70,15 +77,35 @@ final class ReactiveCalls {
     }
 
     private Flux<Object> standAlone(Caller caller) {
+        ProtocolCall protocol = method.protocolOf(caller);
         Flux<Object> results = Flux.using(
-                () -> new PendingCall(engine),
-                call -> Subscriptions.after(
-                        call.lease.admit(Stage.METHOD, caller, method.permits(invocation.getArguments())),
-                        () -> call.start() ? type.invoke(invocation, caller) : Flux.empty()),
+                () -> new PendingCall(engine, protocol),
+                call -> {
+                    CompletableFuture<@Nullable Refusal> admission =
+                            method.admit(call.lease, caller, method.permits(invocation.getArguments()));
+                    boolean late = !admission.isDone();
+                    return Subscriptions.after(
+                            admission,
+                            () -> call.start()
+                                    ? watch(type.invoke(invocation, caller), call, protocol, late)
+                                    : Flux.empty());
+                },
                 PendingCall::end);
         // Limited methods further down may be subscribed to later, on any thread.
         return caller == Caller.NOBODY
                 ? results
                 : results.contextWrite(context -> context.put(CurrentCaller.CONTEXT_KEY, caller));
+    }
+
+    /** Tells a protocol when the body has started, and whether it answers. */
+    private static Publisher<Object> watch(
+            Publisher<Object> body, PendingCall call, ProtocolCall protocol, boolean late) {
+        if (protocol == ProtocolCall.NONE) {
+            return body;
+        }
+        Flux<Object> watched =
+                Flux.from(body).doOnNext(value -> call.onAnswer()).doOnComplete(call::onAnswer);
+        // A merge subscribes to its sources in their order.
+        return late ? watched.mergeWith(Mono.fromRunnable(protocol::onLateStart)) : watched;
     }
 }

@@ -3,12 +3,11 @@ package io.github.ratelimit.internal.method;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.Engine;
-import io.github.ratelimit.internal.engine.PermitRequest;
-import io.github.ratelimit.internal.engine.Stage;
+import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
@@ -23,19 +22,29 @@ final class StageCalls {
     private StageCalls() {}
 
     static CompletableFuture<@Nullable Object> call(
-            Engine engine, MethodInvocation invocation, Caller caller, List<PermitRequest> permits) {
+            Engine engine, LimitedMethod method, MethodInvocation invocation, Caller caller) {
         MethodInvocation later = ((ProxyMethodInvocation) invocation).invocableClone();
-        PendingCall call = new PendingCall(engine);
+        ProtocolCall protocol = method.protocolOf(caller);
+        PendingCall call = new PendingCall(engine, protocol);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        call.lease
-                .admit(Stage.METHOD, caller, permits)
+        CompletableFuture<@Nullable Refusal> admission =
+                method.admit(call.lease, caller, method.permits(invocation.getArguments()));
+        boolean late = !admission.isDone();
+        admission
                 .thenCompose(refusal -> {
                     if (refusal != null) {
                         throw new RefusedException(refusal);
                     }
-                    return call.start() ? proceed(later, caller, result) : result;
+                    CompletionStage<@Nullable Object> own = call.start() ? proceed(later, caller, result) : result;
+                    if (late) {
+                        protocol.onLateStart();
+                    }
+                    return own;
                 })
                 .whenComplete((value, failure) -> {
+                    if (failure == null) {
+                        call.onAnswer();
+                    }
                     call.end();
                     if (failure == null) {
                         result.complete(value);

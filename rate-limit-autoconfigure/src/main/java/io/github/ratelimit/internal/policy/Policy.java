@@ -232,6 +232,10 @@ public final class Policy {
         return settings.targetLatency() != null || settings.circuitBreaker().isOn();
     }
 
+    public boolean hasMaxWait() {
+        return sets(PlanSettings::maxWait);
+    }
+
     public boolean hasPriority() {
         return sets(PlanSettings::priority);
     }

@@ -11,6 +11,7 @@ import io.github.ratelimit.internal.engine.Stage;
 import io.github.ratelimit.internal.http.RequestScope;
 import io.github.ratelimit.internal.http.RequestSource;
 import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.policy.Policy;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.HttpServletRequest;
@@ -114,6 +115,11 @@ final class LimitedRequest {
             @Override
             public Caller caller() {
                 return caller;
+            }
+
+            @Override
+            public boolean hasPassed(Policy policy) {
+                return lease.hasPassed(policy);
             }
 
             @Override

@@ -1,0 +1,70 @@
+package io.github.ratelimit.entrypoints.rpc;
+
+import static org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDOM_PORT;
+
+import io.github.ratelimit.RateLimited;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
+import org.springframework.graphql.data.method.annotation.QueryMapping;
+import org.springframework.graphql.data.method.annotation.support.AnnotatedControllerConfigurer;
+import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.stereotype.Controller;
+
+@SpringBootTest(classes = GraphQlOnMvcTest.App.class, webEnvironment = RANDOM_PORT)
+class GraphQlOnMvcTest extends GraphQlContract {
+
+    @Import({GraphQlApp.class, OtherThreads.class})
+    static class App {
+
+        @Bean
+        SecurityFilterChain security(HttpSecurity http) {
+            return http.csrf(csrf -> csrf.disable())
+                    .oauth2ResourceServer(server -> server.jwt(jwt -> jwt.decoder(Callers::decode)))
+                    .build();
+        }
+
+        /** Calls one method as Spring calls them all on virtual threads. */
+        @Bean
+        AnnotatedControllerConfigurer controllers() {
+            AnnotatedControllerConfigurer controllers = new AnnotatedControllerConfigurer();
+            controllers.setExecutor(new SimpleAsyncTaskExecutor());
+            controllers.setBlockingMethodPredicate(
+                    handler -> handler.getMethod().getName().equals("onExecutor"));
+            return controllers;
+        }
+    }
+
+    @Controller
+    static class OtherThreads {
+
+        private final GraphQlApp.Service service;
+
+        OtherThreads(GraphQlApp.Service service) {
+            this.service = service;
+        }
+
+        @QueryMapping
+        Callable<String> callable() {
+            return service::work;
+        }
+
+        @RateLimited("1/minute")
+        @QueryMapping
+        String onExecutor() {
+            return "ok";
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"callable", "onExecutor"})
+    void findsTheCallerOnAnExecutor(String field) {
+        assertOneCallForEachAddress("http", field);
+        assertOneCallForEachAddress("socket", field);
+    }
+}

@@ -1,0 +1,50 @@
+package io.github.ratelimit.entrypoints.rpc;
+
+import static org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDOM_PORT;
+
+import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.security.config.web.server.ServerHttpSecurity;
+import org.springframework.security.web.server.SecurityWebFilterChain;
+import org.springframework.web.reactive.config.WebFluxConfigurer;
+import org.springframework.web.reactive.socket.server.WebSocketService;
+import org.springframework.web.reactive.socket.server.support.HandshakeWebSocketService;
+import org.springframework.web.reactive.socket.server.upgrade.ReactorNettyRequestUpgradeStrategy;
+import reactor.core.publisher.Mono;
+
+@SpringBootTest(
+        classes = GraphQlOnWebFluxTest.App.class,
+        webEnvironment = RANDOM_PORT,
+        properties = "spring.main.web-application-type=reactive")
+class GraphQlOnWebFluxTest extends GraphQlContract {
+
+    @Import(GraphQlApp.class)
+    static class App {
+
+        /** Tomcat is on the class path too, and would be chosen. */
+        @Bean
+        NettyReactiveWebServerFactory netty() {
+            return new NettyReactiveWebServerFactory();
+        }
+
+        @Bean
+        WebFluxConfigurer nettyUpgrades() {
+            return new WebFluxConfigurer() {
+                @Override
+                public WebSocketService getWebSocketService() {
+                    return new HandshakeWebSocketService(new ReactorNettyRequestUpgradeStrategy());
+                }
+            };
+        }
+
+        @Bean
+        SecurityWebFilterChain security(ServerHttpSecurity http) {
+            return http.csrf(csrf -> csrf.disable())
+                    .oauth2ResourceServer(
+                            server -> server.jwt(jwt -> jwt.jwtDecoder(token -> Mono.just(Callers.decode(token)))))
+                    .build();
+        }
+    }
+}

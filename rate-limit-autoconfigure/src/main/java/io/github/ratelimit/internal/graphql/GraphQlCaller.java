@@ -1,0 +1,113 @@
+package io.github.ratelimit.internal.graphql;
+
+import io.github.ratelimit.internal.adapter.ActiveRequest;
+import io.github.ratelimit.internal.adapter.ForwardingCaller;
+import io.github.ratelimit.internal.adapter.ProtocolCall;
+import io.github.ratelimit.internal.engine.Lease;
+import io.github.ratelimit.internal.engine.PermitRequest;
+import io.github.ratelimit.internal.engine.Refusal;
+import io.github.ratelimit.internal.engine.Stage;
+import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.policy.Key;
+import io.github.ratelimit.internal.policy.KeyPart;
+import io.github.ratelimit.internal.policy.Outcome;
+import io.github.ratelimit.internal.policy.Policy;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.dataloader.DataLoaderRegistry;
+import org.jspecify.annotations.Nullable;
+
+/** The caller of one GraphQL operation. Each field is a call with a lease of its own, so a refusal leaves the other fields alone. */
+final class GraphQlCaller extends ForwardingCaller implements ProtocolCall {
+
+    /** What a field's exception means is decided later, by handlers. So it proves no API key, and the guess at one stays charged. */
+    private static final Outcome FAILED =
+            Outcome.of(Outcome.Result.UNKNOWN, 0, Outcome.Answerer.HANDLER, Outcome.Login.NONE);
+
+    private final @Nullable ActiveRequest request;
+
+    /** The policies under which a field has made use of the request's own permit. */
+    private final Set<String> credited = ConcurrentHashMap.newKeySet();
+
+    private volatile @Nullable DataLoaderRegistry loaders;
+
+    /** The request is that of this operation alone, so a WebSocket has none. */
+    GraphQlCaller(Caller client, @Nullable ActiveRequest request) {
+        super(client);
+        this.request = request;
+    }
+
+    void useLoaders(DataLoaderRegistry registry) {
+        loaders = registry;
+    }
+
+    @Override
+    public CompletableFuture<@Nullable Refusal> admit(
+            Lease lease, Method method, Caller caller, List<PermitRequest> permits) {
+        return lease.admit(Stage.METHOD, new AtField(caller, method), unpaid(permits));
+    }
+
+    /** What a request has paid under a policy for its path counts toward its first field. Otherwise one field would cost two. */
+    private List<PermitRequest> unpaid(List<PermitRequest> permits) {
+        List<PermitRequest> unpaid = new ArrayList<>(permits.size());
+        for (PermitRequest permit : permits) {
+            long paid = permit.policy().cost();
+            if (!takeCredit(permit.policy())) {
+                unpaid.add(permit);
+            } else if (permit.cost() > paid) {
+                unpaid.add(new PermitRequest(permit.limiter(), permit.key(), permit.values(), permit.cost() - paid));
+            }
+        }
+        return unpaid;
+    }
+
+    private boolean takeCredit(Policy policy) {
+        return request != null
+                && request.hasPassed(policy)
+                && !policy.key().has(KeyPart.Source.ENDPOINT)
+                && credited.add(policy.name());
+    }
+
+    /** GraphQL sends its batches once the fields of a level have returned. A load that joins one after that would wait for ever. */
+    @Override
+    public void onLateStart() {
+        DataLoaderRegistry registry = loaders;
+        if (registry != null) {
+            registry.dispatchAll();
+        }
+    }
+
+    @Override
+    public void end(Lease lease, boolean answered) {
+        lease.close(answered ? Outcome.DONE : FAILED);
+    }
+
+    /** All fields share one URL, so each method stands for a route of its own. */
+    private static final class AtField extends ForwardingCaller {
+
+        private final Method method;
+
+        AtField(Caller caller, Method method) {
+            super(caller);
+            this.method = method;
+        }
+
+        @Override
+        public @Nullable String value(KeyPart part) {
+            return part.source() == KeyPart.Source.ENDPOINT ? name() : super.value(part);
+        }
+
+        @Override
+        public Key route() {
+            return new Key("route", name());
+        }
+
+        private String name() {
+            return method.getDeclaringClass().getName() + "." + method.getName();
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package io.github.ratelimit.internal.graphql;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ratelimit.internal.engine.Engine;
+import io.github.ratelimit.internal.method.MethodLimits;
+import io.github.ratelimit.internal.support.Scheduler;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.graphql.data.method.HandlerMethod;
+import org.springframework.graphql.data.method.annotation.support.AnnotatedControllerDetectionSupport;
+import org.springframework.scheduling.SchedulingTaskExecutor;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * On WebFlux, has Spring for GraphQL call a limited method with a plain result off the event loop, as it does for virtual threads. The
+ * limit of such a method can wait only by blocking.
+ */
+final class OffLoopCalls implements BeanPostProcessor {
+
+    /** As many as a servlet container has workers, so that {@code max-waiting} leaves most of them free. */
+    private static final Executor WORKERS = Scheduler.newPool("rate-limit-graphql", 200);
+
+    private final SingletonSupplier<MethodLimits> methods;
+    private final SingletonSupplier<Engine> engine;
+
+    /** The policies of the methods that are moved. */
+    private final Set<String> policies = ConcurrentHashMap.newKeySet();
+
+    private volatile boolean hasCallables;
+
+    OffLoopCalls(BeanFactory beans) {
+        this.methods = SingletonSupplier.of(() -> beans.getBean(MethodLimits.class));
+        this.engine = SingletonSupplier.of(() -> beans.getBean(Engine.class));
+    }
+
+    @Override
+    public Object postProcessBeforeInitialization(Object bean, String name) {
+        if (bean instanceof AnnotatedControllerDetectionSupport<?> controllers) {
+            Executor own = controllers.getExecutor();
+            if (own == null || (own instanceof SchedulingTaskExecutor tasks && tasks.prefersShortLivedTasks())) {
+                // Spring would use this executor only for the Callables that controllers return.
+                controllers.setExecutor(task -> execute(task, own));
+                controllers.setBlockingMethodPredicate(this::isLimitedAndPlain);
+            } else {
+                controllers.setBlockingMethodPredicate(
+                        blockingMethods(controllers).or(this::isLimitedAndPlain));
+            }
+        }
+        return bean;
+    }
+
+    @SuppressWarnings("unchecked")
+    private static Predicate<HandlerMethod> blockingMethods(AnnotatedControllerDetectionSupport<?> controllers) {
+        return (Predicate<HandlerMethod>)
+                requireNonNull(new DirectFieldAccessor(controllers).getPropertyValue("blockingMethodPredicate"));
+    }
+
+    /** Spring asks this once for each controller method, at start-up. */
+    private boolean isLimitedAndPlain(HandlerMethod handler) {
+        Class<?> result = handler.getMethod().getReturnType();
+        if (result == Callable.class) {
+            hasCallables = true;
+            return false;
+        }
+        if (ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null
+                || KotlinDetector.isSuspendingFunction(handler.getMethod())) {
+            return false;
+        }
+        Set<String> own = methods.obtain()
+                .costsOf(handler.getMethod(), handler.getBeanType())
+                .keySet();
+        policies.addAll(own);
+        return !own.isEmpty();
+    }
+
+    /** A decision in memory takes less time than a change of threads. A task may be a Callable, which must keep its executor. */
+    private void execute(Runnable task, @Nullable Executor own) {
+        if (hasCallables) {
+            (own != null ? own : WORKERS).execute(task);
+        } else if (mayWait()) {
+            WORKERS.execute(task);
+        } else {
+            task.run();
+        }
+    }
+
+    private boolean mayWait() {
+        for (String policy : policies) {
+            if (engine.obtain().limiter(policy).mayWait()) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,167 @@
+package io.github.ratelimit.internal.grpc;
+
+import io.github.ratelimit.internal.adapter.ProtocolCall;
+import io.github.ratelimit.internal.config.RateLimitProperties;
+import io.github.ratelimit.internal.engine.Lease;
+import io.github.ratelimit.internal.engine.PermitRequest;
+import io.github.ratelimit.internal.engine.Refusal;
+import io.github.ratelimit.internal.http.RequestSource;
+import io.github.ratelimit.internal.http.RequestSources;
+import io.github.ratelimit.internal.http.SignIns;
+import io.github.ratelimit.internal.policy.Address;
+import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.policy.Key;
+import io.github.ratelimit.internal.policy.KeyPart;
+import io.github.ratelimit.internal.security.UserNames;
+import io.github.ratelimit.internal.security.Users;
+import io.grpc.Context;
+import io.grpc.Grpc;
+import io.grpc.Metadata;
+import java.lang.reflect.Method;
+import java.net.InetSocketAddress;
+import java.security.Principal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSession;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.CollectionUtils;
+import org.springframework.util.StringUtils;
+
+/** Reads key parts from a call's peer and metadata. A part that only HTTP has is missing, and so falls back to the address. */
+final class GrpcCaller implements Caller, ProtocolCall {
+
+    /** gRPC carries its context to a service's callbacks and coroutines, which a thread-local would not reach. */
+    static final Context.Key<GrpcCaller> CURRENT = Context.key("rate-limit-caller");
+
+    private final WatchedCall<?, ?> call;
+    private final Metadata metadata;
+    private final RequestSources sources;
+    private final RateLimitProperties properties;
+    private volatile @Nullable RequestSource source;
+    private volatile @Nullable Principal user;
+
+    GrpcCaller(WatchedCall<?, ?> call, Metadata metadata, RequestSources sources, RateLimitProperties properties) {
+        this.call = call;
+        this.metadata = metadata;
+        this.sources = sources;
+        this.properties = properties;
+    }
+
+    /** Returns the user, and keeps it for threads that have no security context. */
+    @Nullable
+    Principal findUser() {
+        if (user == null) {
+            user = Users.ofThisThread();
+        }
+        return user;
+    }
+
+    @Override
+    public @Nullable String value(KeyPart part) {
+        String value = switch (part.source()) {
+            case API_KEY -> header(properties.apiKeyHeader());
+            case HEADER -> header(part.name());
+            case TOKEN -> SignIns.bearerToken(this::header);
+            case USER -> userName();
+            case CLAIM -> Users.claim(findUser(), part.name());
+            case ENDPOINT -> call.getMethodDescriptor().getFullMethodName();
+            default -> null;
+        };
+        return StringUtils.hasLength(value) ? value : null;
+    }
+
+    private @Nullable String userName() {
+        Principal found = findUser();
+        return found == null ? null : UserNames.of(found);
+    }
+
+    /** Of several values it is the last, which {@link Metadata#get} shows to the service that checks a credential. */
+    private @Nullable String header(String name) {
+        return CollectionUtils.lastElement(lines(name));
+    }
+
+    private List<String> lines(String name) {
+        Iterable<String> values;
+        try {
+            values = metadata.getAll(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER));
+        } catch (IllegalArgumentException notForText) {
+            return List.of();
+        }
+        List<String> lines = new ArrayList<>(1);
+        if (values != null) {
+            values.forEach(lines::add);
+        }
+        return lines;
+    }
+
+    private RequestSource source() {
+        RequestSource found = source;
+        if (found == null) {
+            String peer = call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR) instanceof InetSocketAddress socket
+                            && socket.getAddress() != null
+                    ? socket.getAddress().getHostAddress()
+                    : "";
+            found = sources.find(peer, RequestSources.Peer.SOCKET, lines(sources.header()));
+            source = found;
+        }
+        return found;
+    }
+
+    @Override
+    public Address address() {
+        return source().address();
+    }
+
+    @Override
+    public boolean mayBeProxied() {
+        return source().mayBeProxied(this::header);
+    }
+
+    @Override
+    public boolean hasRole(String role) {
+        return Users.hasRole(findUser(), role);
+    }
+
+    @Override
+    public @Nullable String country() {
+        String name = properties.regionHeader();
+        return name != null && source().viaTrustedProxy() ? header(name) : null;
+    }
+
+    @Override
+    public boolean isAuthenticatedBy(KeyPart credential) {
+        // A client certificate may have authenticated the call, and must not vouch for any key that came along.
+        return !showsCertificate()
+                && SignIns.authenticated(credential, this::header, properties.apiKeyHeader(), this::findUser);
+    }
+
+    private boolean showsCertificate() {
+        SSLSession tls = call.getAttributes().get(Grpc.TRANSPORT_ATTR_SSL_SESSION);
+        try {
+            return tls != null && tls.getPeerCertificates().length > 0;
+        } catch (SSLPeerUnverifiedException none) {
+            return false;
+        }
+    }
+
+    @Override
+    public Key route() {
+        return new Key("route", call.getMethodDescriptor().getFullMethodName());
+    }
+
+    @Override
+    public CompletableFuture<@Nullable Refusal> admit(
+            Lease lease, Method method, Caller caller, List<PermitRequest> permits) {
+        call.adopt(lease);
+        return ProtocolCall.super.admit(lease, method, caller, permits);
+    }
+
+    @Override
+    public void end(Lease lease, boolean answered) {
+        if (!call.holds(lease)) {
+            ProtocolCall.super.end(lease, answered);
+        }
+    }
+}
