@@ -7,6 +7,7 @@ import java.util.Arrays;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
@@ -23,18 +24,22 @@ final class CatchAllHandlers implements BeanPostProcessor {
     static final RefusalHandlers HANDLERS =
             new RefusalHandlers("org.springframework.graphql.data.method.annotation.GraphQlExceptionHandler");
 
-    @Override
-    public Object postProcessAfterInitialization(Object bean, String name) {
-        if (bean instanceof Advised proxy
-                && !proxy.isFrozen()
-                && AnnotatedElementUtils.hasAnnotation(AopUtils.getTargetClass(bean), Controller.class)) {
-            proxy.addAdvisor(0, new StaticMethodMatcherPointcutAdvisor((MethodInterceptor) CatchAllHandlers::passOver) {
+    private static final Advisor PASS_OVER =
+            new StaticMethodMatcherPointcutAdvisor((MethodInterceptor) CatchAllHandlers::passOver) {
                 @Override
                 public boolean matches(Method method, Class<?> type) {
                     // A handler that returns nothing has no way to decline.
                     return method.getReturnType() != void.class && HANDLERS.isCatchAll(method);
                 }
-            });
+            };
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof Advised proxy
+                && !proxy.isFrozen()
+                && AnnotatedElementUtils.hasAnnotation(AopUtils.getTargetClass(bean), Controller.class)
+                && AopUtils.canApply(PASS_OVER, AopUtils.getTargetClass(bean))) {
+            proxy.addAdvisor(0, PASS_OVER);
         }
         return bean;
     }
