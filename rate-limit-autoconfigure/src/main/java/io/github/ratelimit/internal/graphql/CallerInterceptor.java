@@ -1,13 +1,10 @@
 package io.github.ratelimit.internal.graphql;
 
-import io.github.ratelimit.internal.method.Origin;
-import io.github.ratelimit.internal.method.Subscriptions;
-import static java.util.Objects.requireNonNull;
-
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
-import io.github.ratelimit.internal.method.CallingUser;
 import io.github.ratelimit.internal.method.MethodLimits;
+import io.github.ratelimit.internal.method.Origin;
+import io.github.ratelimit.internal.method.Subscriptions;
 import io.github.ratelimit.internal.policy.Caller;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
@@ -16,7 +13,6 @@ import org.springframework.graphql.server.WebGraphQlRequest;
 import org.springframework.graphql.server.WebGraphQlResponse;
 import org.springframework.graphql.server.WebSocketGraphQlRequest;
 import reactor.core.publisher.Mono;
-import reactor.util.context.ContextView;
 
 /**
  * Puts an operation's caller in its Reactor context. Spring for GraphQL makes that the {@link CurrentCaller} of each thread on which it
