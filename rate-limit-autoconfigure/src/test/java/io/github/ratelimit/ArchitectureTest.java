@@ -47,13 +47,14 @@ class ArchitectureTest {
             graphql:      adapter engine method
             grpc:         adapter config engine http method security
             servlet:      adapter config engine http overload security setup
+            messaging:    adapter method security
             redis:        config engine setup store store.shared
             jdbc:         config setup store store.shared store.state
             actuate:      adapter config engine method security setup store store.shared
             ai:           adapter code engine method
             openapi:      engine http method
             checks:       config http security servlet setup
-            boot:         actuate ai checks config engine graphql grpc jdbc method overload redis servlet setup store store.memory store.shared
+            boot:         actuate ai checks config engine graphql grpc jdbc messaging method overload redis servlet setup store store.memory store.shared
             """;
 
     @Test

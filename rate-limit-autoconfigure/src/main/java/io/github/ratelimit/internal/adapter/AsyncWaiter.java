@@ -19,7 +19,10 @@ public final class AsyncWaiter implements Waiter {
     private static final Executor LOOKUPS = Scheduler.newPool("rate-limit-lookups", 200);
 
     private final RateLimitClock clock;
-    private final CompletableFuture<Void> givenUp = new CompletableFuture<>();
+    private volatile boolean givenUp;
+
+    /** Ends the latest wait. A call has one at a time, and may have millions in a row. */
+    private volatile Runnable endWait = () -> {};
 
     public AsyncWaiter(RateLimitClock clock) {
         this.clock = clock;
@@ -34,21 +37,29 @@ public final class AsyncWaiter implements Waiter {
     @Override
     public CompletableFuture<Boolean> pause(long micros) {
         CompletableFuture<Void> over = clock.completeAfter(TimeUnit.MICROSECONDS.toNanos(micros));
-        givenUp.thenRun(() -> over.cancel(false));
+        onGiveUp(() -> over.cancel(false));
         return over.thenApply(passed -> true)
                 .exceptionallyCompose(
-                        failure -> givenUp.isDone() ? completedFuture(false) : CompletableFuture.failedFuture(failure));
+                        failure -> givenUp ? completedFuture(false) : CompletableFuture.failedFuture(failure));
     }
 
     @Override
     public <T> CompletableFuture<@Nullable T> queue(CompletableFuture<@Nullable T> turn) {
-        givenUp.thenRun(() -> turn.complete(null));
+        onGiveUp(() -> turn.complete(null));
         return turn;
     }
 
     @Override
     public void giveUp() {
-        givenUp.complete(null);
+        givenUp = true;
+        endWait.run();
+    }
+
+    private void onGiveUp(Runnable end) {
+        endWait = end;
+        if (givenUp) {
+            end.run();
+        }
     }
 
     @Override

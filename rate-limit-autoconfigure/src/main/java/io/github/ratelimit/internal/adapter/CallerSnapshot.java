@@ -49,6 +49,13 @@ public final class CallerSnapshot implements Caller {
         }
     }
 
+    /** Drops the user with its claims and roles, before this is shared with another thread. */
+    public CallerSnapshot forgetUser() {
+        values.keySet().removeIf(part -> part.source() == KeyPart.Source.USER || part.source() == KeyPart.Source.CLAIM);
+        roles.clear();
+        return this;
+    }
+
     @Override
     public @Nullable String value(KeyPart part) {
         return values.get(part);

@@ -8,6 +8,7 @@ import io.github.ratelimit.internal.checks.ChecksConfiguration;
 import io.github.ratelimit.internal.graphql.GraphQlConfiguration;
 import io.github.ratelimit.internal.grpc.GrpcConfiguration;
 import io.github.ratelimit.internal.jdbc.JdbcConfiguration;
+import io.github.ratelimit.internal.messaging.MessagingConfiguration;
 import io.github.ratelimit.internal.method.MethodConfiguration;
 import io.github.ratelimit.internal.redis.RedisConfiguration;
 import io.github.ratelimit.internal.servlet.ServletConfiguration;
@@ -30,6 +31,7 @@ import org.springframework.context.annotation.Import;
     AiConfiguration.class,
     GraphQlConfiguration.class,
     GrpcConfiguration.class,
+    MessagingConfiguration.class,
     OverloadConfiguration.class,
     ServletConfiguration.class,
     EndpointConfiguration.class

@@ -30,7 +30,7 @@ final class DecisionReporter {
             return;
         }
         allowance
-                .counter(reservation.waitMicros() > 0 ? RequestCounts.Result.DELAYED : RequestCounts.Result.ALLOWED)
+                .counter(reservation.wasDelayed() ? RequestCounts.Result.DELAYED : RequestCounts.Result.ALLOWED)
                 .increment();
         if (!allowance.refundsByOutcome) {
             announceIfNewlyNear(reservation, reservation, reservation.cost());

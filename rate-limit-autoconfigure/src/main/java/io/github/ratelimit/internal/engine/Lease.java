@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,6 +86,15 @@ public final class Lease {
             Key named = limiter.policy().key().named(key, engine.addresses());
             return admit(new Reservation(allowance, named, client, cost), allowance.effective.maxWaitMicros());
         });
+    }
+
+    /**
+     * Admits a call that waits for as long as it takes. It ends in a refusal only if its waiter gives up.
+     *
+     * @param requests gives what the call asks for, under the policies as they are at each attempt
+     */
+    public CompletableFuture<@Nullable Refusal> admitWhenFree(Caller caller, Supplier<List<PermitRequest>> requests) {
+        return new PatientAdmission(this, caller, requests).run();
     }
 
     /** Keeps the reservations that a stage has granted. If the lease was closed meanwhile, it refunds them and returns false. */

@@ -98,6 +98,10 @@ public class Reservation extends Claim implements Decision {
         return allowance().isShadow() ? 0 : delayMicros();
     }
 
+    boolean wasDelayed() {
+        return waitMicros() > 0;
+    }
+
     /** Returns when to tell a refused caller to come back. That is sooner than the store says if calls in flight may free permits. */
     final long retryHintMicros() {
         long longest = isStoreDown() ? retryAfterMicros() : blockedForMicros();

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /**
  * Bounds the worker threads that wait for a permit. A key gets another seat only while it holds fewer than are free, so one key
@@ -43,14 +44,17 @@ final class WaitingRoom {
 
     /** Lets a caller wait, with or without a seat, and counts it meanwhile. */
     CompletableFuture<Boolean> pause(Waiter waiter, long micros) {
+        return attend(waiter, () -> waiter.pause(micros));
+    }
+
+    /** As {@link #pause}, for a wait that is not measured by the clock. */
+    CompletableFuture<Boolean> attend(Waiter waiter, Supplier<CompletableFuture<Boolean>> wait) {
         Object pause = new Object();
         paused.put(pause, waiter);
         if (closed) {
             waiter.giveUp();
         }
-        return completedFuture(micros)
-                .thenCompose(waiter::pause)
-                .whenComplete((stayed, failure) -> paused.remove(pause));
+        return completedFuture(wait).thenCompose(Supplier::get).whenComplete((stayed, failure) -> paused.remove(pause));
     }
 
     int paused() {

@@ -126,7 +126,7 @@ final class AnnotatedMethods {
     }
 
     /** The library's own beans are told by their jar as well, because an application may use any package name. */
-    private static boolean isInfrastructure(Class<?> type) {
+    static boolean isInfrastructure(Class<?> type) {
         return NEVER_ANNOTATED.matcher(type.getName()).lookingAt()
                 || (type.getName().startsWith("io.github.ratelimit.internal.")
                         && type.getProtectionDomain() == AnnotatedMethods.class.getProtectionDomain());

@@ -1,10 +1,9 @@
 package io.github.ratelimit.internal.method;
 
 import io.github.ratelimit.internal.engine.Engine;
-import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.KeyPart;
-import java.util.List;
+import io.github.ratelimit.internal.policy.Policy;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +30,8 @@ final class EventLoops {
     }
 
     /** Logs what is wrong with this call of a plain method on an event loop, once for each method. */
-    void check(LimitedMethod method, Caller caller, List<PermitRequest> permits) {
-        String problem = problemOf(caller, permits);
+    void check(LimitedMethod method, Caller caller) {
+        String problem = reported.contains(method.annotated) ? null : problemOf(method, caller);
         if (problem != null && reported.add(method.annotated)) {
             LOG.log(
                     System.Logger.Level.WARNING,
@@ -41,17 +40,21 @@ final class EventLoops {
         }
     }
 
-    private @Nullable String problemOf(Caller caller, List<PermitRequest> permits) {
-        for (PermitRequest permit : permits) {
+    private @Nullable String problemOf(LimitedMethod method, Caller caller) {
+        for (MethodLimit limit : method.limits) {
+            Policy policy = engine.limiter(limit.policy).policy();
+            if (!policy.enabled()) {
+                continue;
+            }
             if (engine.store().isShared()) {
                 return "it blocks that thread until the store has answered";
             }
             if (caller == Caller.NOBODY
-                    && !permit.key().isGlobal()
-                    && !permit.key().is(KeyPart.Source.EXPRESSION)) {
+                    && !policy.key().isGlobal()
+                    && !policy.key().is(KeyPart.Source.EXPRESSION)) {
                 return "it cannot tell who is calling, so all such calls share one allowance";
             }
-            if (permit.policy().effectiveLimits(null, null).maxWaitMicros() > 0) {
+            if (policy.effectiveLimits(null, null).maxWaitMicros() > 0) {
                 return "it must not sleep, so a call that would have to wait is refused";
             }
         }

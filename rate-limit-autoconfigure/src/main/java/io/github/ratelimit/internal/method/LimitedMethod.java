@@ -7,16 +7,21 @@ import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.policy.Limit;
+import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.policy.Policy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.KotlinDetector;
 
 /** One method's limits, and how its calls are made. */
 final class LimitedMethod {
+
+    private static final System.Logger LOG = System.getLogger(LimitedMethod.class.getName());
 
     final AnnotatedMethod annotated;
     final List<MethodLimit> limits;
@@ -24,17 +29,41 @@ final class LimitedMethod {
     /** Null unless the method's work is done when its result is subscribed to. */
     final @Nullable ReactiveType reactive;
 
+    /** Null unless the method is a listener. */
+    final @Nullable Listener listener;
+
     private final Engine engine;
 
-    LimitedMethod(AnnotatedMethod annotated, List<MethodLimit> limits, Engine engine) {
+    LimitedMethod(
+            AnnotatedMethod annotated,
+            List<MethodLimit> limits,
+            Engine engine,
+            ConfigurableApplicationContext context) {
         this.annotated = annotated;
         this.limits = limits;
         this.reactive = EventLoops.HAS_REACTOR ? ReactiveType.of(annotated.method()) : null;
         this.engine = engine;
+        this.listener = annotated.entryPoint() == EntryPoint.LISTENER ? new Listener(this, engine, context) : null;
     }
 
     boolean isHandler() {
         return annotated.handler();
+    }
+
+    /** Without that library, Spring's proxy returns as soon as the function suspends. */
+    void warnIfPlacesAreFreedEarly() {
+        if (reactive == null
+                && !isHandler()
+                && KotlinDetector.isSuspendingFunction(annotated.method())
+                && limits.stream()
+                        .flatMap(each ->
+                                engine.limiter(each.policy).policy().effectiveLimits(null, null).limits().stream())
+                        .anyMatch(Limit::countsPlaces)) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    annotated.where() + " frees its concurrency place when it first suspends."
+                            + " Add org.jetbrains.kotlinx:kotlinx-coroutines-reactor to hold it until the function ends.");
+        }
     }
 
     /** Returns whether a {@link CompletableFuture} can stand for the method's result. */
@@ -54,8 +83,11 @@ final class LimitedMethod {
                 : ProtocolCall.NONE;
     }
 
-    CompletableFuture<@Nullable Refusal> admit(Lease lease, Caller caller, List<PermitRequest> permits) {
-        return protocolOf(caller).admit(lease, annotated.method(), caller, permits);
+    /** Admits a call. Below a listener that does not handle this method's refusals, it waits for as long as it takes. */
+    CompletableFuture<@Nullable Refusal> admit(Lease lease, Caller caller, @Nullable Object[] arguments) {
+        return Delivery.waitsFor(caller, this) && lease.waiter().mayPause()
+                ? lease.admitWhenFree(caller, () -> permits(arguments))
+                : protocolOf(caller).admit(lease, annotated.method(), caller, permits(arguments));
     }
 
     /** Returns what a call asks for, under the policies as they are now. */
@@ -70,7 +102,18 @@ final class LimitedMethod {
         return permits;
     }
 
-    Stream<Policy> policies() {
-        return limits.stream().map(limit -> engine.limiter(limit.policy).policy());
+    /** Returns how many calls a second the slowest rate or quota lets one key make in the long run. */
+    double callsPerSecond() {
+        double slowest = Double.POSITIVE_INFINITY;
+        for (MethodLimit each : limits) {
+            Policy policy = engine.limiter(each.policy).policy();
+            long cost = each.knownCost(policy).orElse(1);
+            for (Limit limit : policy.effectiveLimits(null, null).limits()) {
+                if (policy.enabled() && !policy.shadow() && !limit.countsPlaces() && cost > 0) {
+                    slowest = Math.min(slowest, (double) limit.count() * Micros.SECOND / limit.period() / cost);
+                }
+            }
+        }
+        return slowest;
     }
 }

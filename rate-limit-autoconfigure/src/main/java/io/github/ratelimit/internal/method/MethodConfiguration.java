@@ -12,6 +12,7 @@ import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -36,6 +37,11 @@ public final class MethodConfiguration {
     }
 
     @Bean
+    static ListenersOfLimitedBeans rateLimitListenersOfLimitedBeans(ConfigurableListableBeanFactory beans) {
+        return new ListenersOfLimitedBeans(beans);
+    }
+
+    @Bean
     Declarations rateLimitDeclarations(
             RateLimitAdvisor advisor, RateLimitSettings settings, ConfigurableListableBeanFactory beans) {
         advisor.methods().inspectAll(beans);
@@ -51,7 +57,7 @@ public final class MethodConfiguration {
             PolicyInstaller installer,
             ObjectProvider<ActiveRequest.Finder> requests,
             ObjectProvider<OnWebFlux> webFlux,
-            BeanFactory beans) {
+            ConfigurableApplicationContext context) {
         return new MethodLimits(
                 advisor.methods(),
                 declarations,
@@ -60,7 +66,7 @@ public final class MethodConfiguration {
                 name -> installer.install(engine, name),
                 requests.getIfAvailable(() -> ActiveRequest.Finder.NONE),
                 webFlux.getIfAvailable() != null,
-                beans);
+                context);
     }
 
     /** Spring Boot creates a SmartInitializingSingleton even under lazy initialisation, so these checks always run. */

@@ -15,6 +15,7 @@ import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
+import io.github.ratelimit.internal.engine.Waiter;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.InvalidSettingException;
 import io.github.ratelimit.internal.policy.KeyPart;
@@ -26,7 +27,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
@@ -37,7 +37,8 @@ import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactory;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.MethodClassKey;
 
 /** Admits calls to annotated methods. A request handler joins its request's lease; any other call stands alone. */
@@ -52,7 +53,7 @@ public final class MethodLimits implements MethodInterceptor {
     private final Engine engine;
     private final Consumer<String> installer;
     private final ActiveRequest.Finder requests;
-    private final BeanFactory beans;
+    private final ConfigurableApplicationContext context;
     private final boolean servesWebFlux;
     private final EventLoops eventLoops;
     private final ConcurrentMap<MethodClassKey, Optional<LimitedMethod>> byCall = new ConcurrentHashMap<>();
@@ -67,7 +68,7 @@ public final class MethodLimits implements MethodInterceptor {
             Consumer<String> installer,
             ActiveRequest.Finder requests,
             boolean servesWebFlux,
-            BeanFactory beans) {
+            ConfigurableApplicationContext context) {
         this.methods = methods;
         this.declarations = declarations;
         this.settings = settings;
@@ -75,14 +76,14 @@ public final class MethodLimits implements MethodInterceptor {
         this.installer = installer;
         this.requests = requests;
         this.servesWebFlux = servesWebFlux;
-        this.beans = beans;
+        this.context = context;
         this.eventLoops = new EventLoops(engine);
     }
 
     /** Checks every annotation found so far, or throws {@link ConfigurationMistake}. */
     void checkAll() {
         installNew();
-        declarations.declared().forEach(this::prepare);
+        declarations.declared().stream().map(this::prepare).forEach(LimitedMethod::warnIfPlacesAreFreedEarly);
     }
 
     /** Checks that the annotations which name a policy would work with this version of it. */
@@ -90,7 +91,7 @@ public final class MethodLimits implements MethodInterceptor {
         for (AnnotatedMethod method : declarations.declared()) {
             for (Declarations.Use use : declarations.usesOf(method)) {
                 if (use.policy().equals(policy.name())) {
-                    MethodLimit unused = new MethodLimit(method, use, policy, settings, beans);
+                    MethodLimit unused = new MethodLimit(method, use, policy, settings, context.getBeanFactory());
                 }
             }
         }
@@ -106,7 +107,7 @@ public final class MethodLimits implements MethodInterceptor {
 
     private LimitedMethod prepare(AnnotatedMethod method) {
         try {
-            List<Declarations.Use> uses = declarations.usesOf(method);
+            List<Declarations.Use> uses = method.annotations().isEmpty() ? List.of() : declarations.usesOf(method);
             require(
                     uses.stream().map(Declarations.Use::policy).distinct().count() == uses.size(),
                     "",
@@ -116,9 +117,14 @@ public final class MethodLimits implements MethodInterceptor {
                     method,
                     uses.stream()
                             .map(use -> new MethodLimit(
-                                    method, use, engine.limiter(use.policy()).policy(), settings, beans))
+                                    method,
+                                    use,
+                                    engine.limiter(use.policy()).policy(),
+                                    settings,
+                                    context.getBeanFactory()))
                             .toList(),
-                    engine);
+                    engine,
+                    context);
         } catch (InvalidSettingException e) {
             throw method.mistake(e);
         }
@@ -130,6 +136,10 @@ public final class MethodLimits implements MethodInterceptor {
         if (limits == null) {
             AnnotatedMethod method = methods.find(called, beanClass);
             installNew();
+            if (method == null && ListenersOfLimitedBeans.isListener(called, beanClass)) {
+                Method listener = AopUtils.getMostSpecificMethod(called, beanClass);
+                method = new AnnotatedMethod(beanClass, listener, List.of(), EntryPoint.LISTENER);
+            }
             limits = Optional.ofNullable(method).map(this::prepare);
             byCall.put(call, limits);
         }
@@ -167,6 +177,17 @@ public final class MethodLimits implements MethodInterceptor {
         return method.isHandler() && method.reactive == null;
     }
 
+    /** Returns the pace of the slowest of a bean's listeners, or of only one. It is infinite if they have no rate and no quota. */
+    public double callsPerSecondOfListeners(Class<?> beanClass, @Nullable Method only) {
+        return methods.of(beanClass).values().stream()
+                .filter(method -> method.entryPoint() == EntryPoint.LISTENER)
+                .filter(method -> only == null || method.equals(methods.find(only, beanClass)))
+                .flatMap(method -> limitsOf(method.method(), beanClass).stream())
+                .mapToDouble(LimitedMethod::callsPerSecond)
+                .min()
+                .orElse(Double.POSITIVE_INFINITY);
+    }
+
     /** Returns whether anything may be limited below a request's handler: an annotated method, or a policy that is left to code. */
     public boolean limitsBelowHandlers() {
         return declarations.declared().stream().anyMatch(method -> !method.handler())
@@ -179,7 +200,7 @@ public final class MethodLimits implements MethodInterceptor {
      * Returns a copy of a request's caller that serves every limited method which is no request handler, and every policy without
      * paths, as a {@code ChatClient} may use that.
      */
-    public Caller snapshotOf(Caller caller) {
+    public CallerSnapshot snapshotOf(Caller caller) {
         KeyParts known = keyParts;
         Map<String, Limiter> limiters = engine.limiters();
         if (known.limiters() != limiters) {
@@ -209,6 +230,9 @@ public final class MethodLimits implements MethodInterceptor {
             return invocation.proceed();
         }
         ActiveRequest request = requests.find();
+        if (method.listener != null && isDelivery(request)) {
+            return method.listener.deliver(invocation);
+        }
         if (request == null || !method.isHandler()) {
             if (method.reactive != null) {
                 return ReactiveCalls.defer(engine, method, invocation, Origin.ofThisThread(request, this::snapshotOf));
@@ -219,6 +243,11 @@ public final class MethodLimits implements MethodInterceptor {
             }
         }
         return proceed(invocation, admit(method, invocation, request), method.protocolOf(CurrentCaller.get()));
+    }
+
+    /** Returns false if the application's own code calls a listener for someone, who can then be refused. */
+    private static boolean isDelivery(@Nullable ActiveRequest request) {
+        return request == null && CurrentCaller.get() == null && !EventLoops.isThisThread();
     }
 
     /** Admits a call in this thread, or throws its refusal. Returns its lease, or null if it has joined that of its request. */
@@ -232,22 +261,25 @@ public final class MethodLimits implements MethodInterceptor {
         if (servesWebFlux && isPlainHandler(method)) {
             return null;
         }
-        List<PermitRequest> permits = method.permits(invocation.getArguments());
         if (request != null && method.isHandler()) {
             // A handler's arguments come from the caller, so they are never trusted to name the user.
-            throwIfRefused(request.admit(permits));
+            RefusedException refusal = RefusedException.await(request.admit(method.permits(invocation.getArguments())));
+            if (refusal != null) {
+                throw refusal;
+            }
             return null;
+        }
+        if (method.listener != null && isDelivery(request)) {
+            return method.listener.admit(invocation);
         }
         Origin origin = Origin.ofThisThread(request, UnaryOperator.identity());
         Caller caller = origin.callerOf(invocation);
-        boolean onEventLoop = EventLoops.isThisThread();
-        if (onEventLoop) {
-            eventLoops.check(method, caller, permits);
-        }
-        boolean onWorker = request != null || origin.caller() != Caller.NOBODY;
-        Lease lease = new Lease(engine, new BlockingWaiter(engine.clock(), onWorker, !onEventLoop), null);
+        Lease lease = new Lease(engine, waiterFor(method, caller, origin.caller() != Caller.NOBODY), null);
         try {
-            throwIfRefused(method.admit(lease, caller, permits));
+            Refusal refusal = BlockingWaiter.await(method.admit(lease, caller, invocation.getArguments()));
+            if (refusal != null) {
+                throw Delivery.refused(refusal, method, caller);
+            }
             return lease;
         } catch (RuntimeException | Error notAdmitted) {
             lease.cancel();
@@ -255,23 +287,33 @@ public final class MethodLimits implements MethodInterceptor {
         }
     }
 
-    private static void throwIfRefused(CompletableFuture<@Nullable Refusal> admission) {
-        RefusedException refusal = RefusedException.await(admission);
-        if (refusal != null) {
-            throw refusal;
+    private Waiter waiterFor(LimitedMethod method, Caller caller, boolean inEntryPoint) {
+        if (EventLoops.isThisThread()) {
+            eventLoops.check(method, caller);
+            return new BlockingWaiter(engine.clock(), false, false);
         }
+        Delivery delivery = Delivery.of(caller);
+        return delivery != null ? delivery.waiter : new BlockingWaiter(engine.clock(), inEntryPoint);
+    }
+
+    /** The rest of a call. */
+    @FunctionalInterface
+    interface Body {
+        @Nullable
+        Object run() throws Throwable;
+    }
+
+    static @Nullable Object proceed(MethodInvocation invocation, @Nullable Lease lease, ProtocolCall protocol)
+            throws Throwable {
+        return lease == null ? invocation.proceed() : closeAfter(invocation::proceed, lease, protocol);
     }
 
     /** Makes the call, and closes its lease when it has returned, or when the future that it returns completes. */
-    static @Nullable Object proceed(MethodInvocation invocation, @Nullable Lease lease, ProtocolCall protocol)
-            throws Throwable {
-        if (lease == null) {
-            return invocation.proceed();
-        }
+    static @Nullable Object closeAfter(Body body, Lease lease, ProtocolCall protocol) throws Throwable {
         Object result = null;
         boolean returned = false;
         try {
-            result = invocation.proceed();
+            result = body.run();
             returned = true;
             return result;
         } finally {

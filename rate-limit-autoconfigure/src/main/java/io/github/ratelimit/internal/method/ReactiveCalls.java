@@ -78,10 +78,11 @@ final class ReactiveCalls {
                 () -> new PendingCall(engine, protocol),
                 call -> {
                     CompletableFuture<@Nullable Refusal> admission =
-                            method.admit(call.lease, caller, method.permits(invocation.getArguments()));
+                            method.admit(call.lease, caller, invocation.getArguments());
                     boolean late = !admission.isDone();
                     return Subscriptions.after(
                             admission,
+                            refusal -> Delivery.refused(refusal, method, caller),
                             () -> call.start()
                                     ? watch(type.invoke(invocation, caller), call, protocol, late)
                                     : Flux.empty());

@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.internal.adapter.CurrentCaller;
 import io.github.ratelimit.internal.adapter.ProtocolCall;
-import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
@@ -27,13 +26,12 @@ final class StageCalls {
         ProtocolCall protocol = method.protocolOf(caller);
         PendingCall call = new PendingCall(engine, protocol);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        CompletableFuture<@Nullable Refusal> admission =
-                method.admit(call.lease, caller, method.permits(invocation.getArguments()));
+        CompletableFuture<@Nullable Refusal> admission = method.admit(call.lease, caller, invocation.getArguments());
         boolean late = !admission.isDone();
         admission
                 .thenCompose(refusal -> {
                     if (refusal != null) {
-                        throw new RefusedException(refusal);
+                        throw Delivery.refused(refusal, method, caller);
                     }
                     CompletionStage<@Nullable Object> own = call.start() ? proceed(later, caller, result) : result;
                     if (late) {

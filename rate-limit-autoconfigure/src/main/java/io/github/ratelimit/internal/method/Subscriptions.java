@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.method;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ratelimit.internal.adapter.BlockingWaiter;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.Refusal;
@@ -42,16 +43,22 @@ public final class Subscriptions {
 
     /** Subscribes to the body once its call is admitted, or else fails with the refusal. */
     public static <T> Publisher<T> after(CompletableFuture<@Nullable Refusal> admission, Supplier<Publisher<T>> body) {
+        return after(admission, RefusedException::new, body);
+    }
+
+    static <T> Publisher<T> after(
+            CompletableFuture<@Nullable Refusal> admission,
+            Function<Refusal, RefusedException> error,
+            Supplier<Publisher<T>> body) {
         if (admission.isDone()) {
-            RefusedException refusal = RefusedException.await(admission);
-            return refusal == null ? body.get() : Mono.error(refusal);
+            Refusal refusal = BlockingWaiter.await(admission);
+            return refusal == null ? body.get() : Mono.error(error.apply(refusal));
         }
         Mono<Optional<Refusal>> answer = Mono.fromFuture(admission.thenApply(Optional::ofNullable), true);
         // A subscriber that was allowed to block may go on to do so, and must not hold up the limiter's few threads.
         boolean mayBlock = !Schedulers.isInNonBlockingThread() && ForkJoinTask.getPool() != Scheduler.CALLBACKS;
         return (mayBlock ? answer.publishOn(Schedulers.boundedElastic()) : answer)
-                .flatMapMany(
-                        refusal -> refusal.isEmpty() ? body.get() : Mono.error(new RefusedException(refusal.get())));
+                .flatMapMany(refusal -> refusal.isEmpty() ? body.get() : Mono.error(error.apply(refusal.get())));
     }
 
     /** A separate class, so that Spring Security is loaded only if it is present. */

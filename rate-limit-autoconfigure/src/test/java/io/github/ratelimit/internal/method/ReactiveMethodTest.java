@@ -6,9 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.ratelimit.Decision;
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.RateLimited;
+import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.engine.Lease;
+import io.github.ratelimit.internal.engine.PermitRequest;
+import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.KeyPart;
+import io.github.ratelimit.internal.policy.Policy;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.TestApp;
 import io.micrometer.context.ContextSnapshotFactory;
@@ -121,7 +126,7 @@ class ReactiveMethodTest {
     @RestController
     static class Desk {
 
-        final BlockingQueue<Mono<String>> unsubscribed = new LinkedBlockingQueue<>();
+        static final BlockingQueue<Mono<String>> UNSUBSCRIBED = new LinkedBlockingQueue<>();
         private final Quotes quotes;
 
         Desk(Quotes quotes) {
@@ -130,7 +135,13 @@ class ReactiveMethodTest {
 
         @GetMapping("/later")
         void later() {
-            unsubscribed.add(quotes.perTenant());
+            UNSUBSCRIBED.add(quotes.perTenant());
+        }
+
+        @GetMapping("/own")
+        @RateLimited(policy = "own", value = "1/minute")
+        Mono<String> own() {
+            return Mono.just("own");
         }
 
         @GetMapping("/quote")
@@ -271,7 +282,7 @@ class ReactiveMethodTest {
     @Test
     void aServletRequestIsStillTheCallerAfterItHasEnded() throws Exception {
         Stream.of("east", "west", "east").forEach(name -> app.get("/later", "X-Tenant", name));
-        BlockingQueue<Mono<String>> calls = app.bean(Desk.class).unsubscribed;
+        BlockingQueue<Mono<String>> calls = Desk.UNSUBSCRIBED;
 
         assertThat(calls.take().then(calls.take()).block()).isEqualTo("ours");
         assertRefused(calls.take());
@@ -280,6 +291,35 @@ class ReactiveMethodTest {
     @Test
     void aRefusedMonoIsA429UnderMvc() {
         assertThat(app.statuses(2, "/quote", "X-Tenant", "initech")).containsExactly(200, 429);
+    }
+
+    @Test
+    void aHandlerJoinsTheRequestInItsContextAndStandsAloneWithoutOne() {
+        List<String> asked = new ArrayList<>();
+        ActiveRequest request = new ActiveRequest() {
+            @Override
+            public Caller caller() {
+                return Caller.NOBODY;
+            }
+
+            @Override
+            public boolean hasPassed(Policy policy) {
+                return false;
+            }
+
+            @Override
+            public CompletableFuture<Refusal> admit(List<PermitRequest> permits) {
+                permits.forEach(permit -> asked.add(permit.policy().name()));
+                return Lease.ADMITTED;
+            }
+        };
+        Mono<String> call = app.bean(Desk.class).own();
+
+        call.contextWrite(context -> context.put(ActiveRequest.class, request)).block();
+
+        assertThat(asked).containsExactly("own");
+        assertThat(call.block()).isEqualTo("own");
+        assertRefused(call);
     }
 
     @Test
