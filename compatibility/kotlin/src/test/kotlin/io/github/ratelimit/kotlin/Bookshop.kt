@@ -4,7 +4,10 @@ import io.github.ratelimit.Client
 import io.github.ratelimit.ClientResolver
 import io.github.ratelimit.RateLimited
 import java.io.IOException
+import java.security.Principal
 import kotlinx.coroutines.Dispatchers
+import kotlinx.coroutines.flow.Flow
+import kotlinx.coroutines.flow.flowOf
 import kotlinx.coroutines.withContext
 import org.springframework.boot.SpringBootConfiguration
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration
@@ -18,7 +21,7 @@ import org.springframework.web.bind.annotation.RestController
 
 @SpringBootConfiguration
 @EnableAutoConfiguration
-@Import(BookController::class, Printer::class)
+@Import(BookController::class, Printer::class, Press::class)
 class Bookshop {
 
     /** Kotlin lets a lambda throw a checked exception that its Java interface does not declare. */
@@ -74,4 +77,23 @@ class Printer {
     @RateLimited("1/minute", key = ["#isbn.digits"]) suspend fun bind(isbn: Isbn): String = isbn.digits
 
     @RateLimited(policy = "titles", key = ["#shelf"]) fun dust(shelf: Shelf?): Long? = shelf?.number
+}
+
+@Service
+class Press {
+
+    @RateLimited(concurrency = 1) suspend fun runAlone(work: suspend () -> String?): String? = work()
+
+    @RateLimited(concurrency = 1) fun streamAlone(pages: Flow<String>): Flow<String> = pages
+
+    @RateLimited("2/minute") fun proofs(): Flow<String> = flowOf("proof")
+
+    @RateLimited("2/minute") suspend fun galleys(): Flow<String> = flowOf("galley")
+
+    @RateLimited("1/minute", maxWait = "5m") suspend fun paced(): String = "printed"
+
+    @RateLimited("100/minute")
+    suspend fun workFor(user: Principal, work: () -> Unit) = withContext(Dispatchers.IO) { work() }
+
+    @RateLimited("1/minute", key = ["user"]) fun stamp() {}
 }

@@ -8,8 +8,18 @@ import java.net.URI
 import java.net.http.HttpClient
 import java.net.http.HttpRequest
 import java.net.http.HttpResponse
+import java.security.Principal
 import java.time.Duration
+import kotlinx.coroutines.CompletableDeferred
+import kotlinx.coroutines.async
+import kotlinx.coroutines.awaitCancellation
+import kotlinx.coroutines.cancelAndJoin
+import kotlinx.coroutines.flow.flow
+import kotlinx.coroutines.flow.flowOf
+import kotlinx.coroutines.flow.toList
+import kotlinx.coroutines.launch
 import kotlinx.coroutines.runBlocking
+import kotlinx.coroutines.yield
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Test
 import org.junit.jupiter.api.assertThrows
@@ -36,6 +46,7 @@ class KotlinTest
 @Autowired
 constructor(
     private val printer: Printer,
+    private val press: Press,
     private val limiter: RateLimiter,
     private val clock: TestRateLimitClock,
     @param:Value("\${local.server.port}") private val port: Int,
@@ -86,6 +97,65 @@ constructor(
         val refusal = get("/prints/1")
         assertThat(refusal.statusCode()).isEqualTo(429)
         assertThat(refusal.headers().allValues("Retry-After")).containsExactly("60")
+    }
+
+    @Test
+    fun `a suspend function holds its place until it returns or is cancelled`(): Unit = runBlocking {
+        val started = CompletableDeferred<Unit>()
+        val first = launch {
+            press.runAlone {
+                started.complete(Unit)
+                awaitCancellation()
+            }
+        }
+        started.await()
+        assertThrows<RateLimitExceededException> { press.runAlone { "second" } }
+        first.cancelAndJoin()
+
+        assertThat(press.runAlone { null }).isNull()
+        assertThat(press.runAlone { "third" }).isEqualTo("third")
+    }
+
+    @Test
+    fun `a flow holds its place while it is collected`(): Unit = runBlocking {
+        val endless = flow {
+            emit("page")
+            awaitCancellation()
+        }
+        val started = CompletableDeferred<Unit>()
+        val first = launch { press.streamAlone(endless).collect { started.complete(Unit) } }
+        started.await()
+        assertThrows<RateLimitExceededException> { press.streamAlone(flowOf("second")).toList() }
+        first.cancelAndJoin()
+
+        assertThat(press.streamAlone(flowOf("third")).toList()).containsExactly("third")
+    }
+
+    @Test
+    fun `a flow is charged each time it is collected`(): Unit = runBlocking {
+        for (pages in listOf(press.proofs(), press.galleys())) {
+            assertThat(pages.toList() + pages.toList()).hasSize(2)
+            assertThrows<RateLimitExceededException> { pages.toList() }
+        }
+    }
+
+    @Test
+    fun `a suspend function waits without its thread`(): Unit = runBlocking {
+        press.paced()
+        val second = async { press.paced() }
+        yield()
+        clock.awaitWaiters(1)
+        clock.advance(Duration.ofMinutes(1))
+
+        assertThat(second.await()).isEqualTo("printed")
+    }
+
+    @Test
+    fun `a suspend function passes its caller on to plain beans on another dispatcher`(): Unit = runBlocking {
+        press.workFor(Principal { "ada" }, press::stamp)
+        press.workFor(Principal { "bob" }, press::stamp)
+
+        assertThrows<RateLimitExceededException> { press.workFor(Principal { "ada" }, press::stamp) }
     }
 
     @Test
