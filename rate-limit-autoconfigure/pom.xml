@@ -123,6 +123,12 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <!-- The hints that spring-grpc-core registers need it, in the tests of ours. -->
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.grpc</groupId>
       <artifactId>spring-grpc-core</artifactId>
       <optional>true</optional>

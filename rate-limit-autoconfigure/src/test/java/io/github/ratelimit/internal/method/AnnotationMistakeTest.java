@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.RateLimited;
 import io.github.ratelimit.testing.TestApp;
+import io.grpc.BindableService;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.stub.StreamObserver;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
@@ -15,6 +18,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.context.annotation.Bean;
+import org.springframework.graphql.data.method.annotation.QueryMapping;
+import org.springframework.messaging.handler.annotation.MessageMapping;
+import org.springframework.stereotype.Controller;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -146,6 +152,27 @@ class AnnotationMistakeTest {
         }
     }
 
+    @Controller
+    static class TwoDefaultKeys {
+        @QueryMapping
+        @RateLimited(policy = "both", value = "1/s")
+        void field() {}
+
+        @MessageMapping
+        @RateLimited(policy = "both")
+        void message() {}
+    }
+
+    static class BindsItself implements BindableService {
+        @RateLimited("1/s")
+        public void call(String request, StreamObserver<String> answers) {}
+
+        @Override
+        public ServerServiceDefinition bindService() {
+            return ServerServiceDefinition.builder("test").build();
+        }
+    }
+
     static Stream<Arguments> mistakes() {
         return Stream.of(
                 Arguments.of(UnknownProperty.class, "Did you mean 'username'?"),
@@ -165,6 +192,8 @@ class AnnotationMistakeTest {
                 Arguments.of(UnsetPlaceholder.class, "${no.such.rate} has no value"),
                 Arguments.of(CostTooHigh.class, "can never fit"),
                 Arguments.of(Disagreement.class, "Make the two agree"),
+                Arguments.of(TwoDefaultKeys.class, "Say who is counted, in rate-limit.policies.both.key"),
+                Arguments.of(BindsItself.class, "Make bindService() final"),
                 Arguments.of(KeyAfterTheFilter.class, "the filter charges it before"),
                 Arguments.of(BehindAnInterface.class, "'often' is not a count"));
     }
