@@ -8,7 +8,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -120,7 +119,9 @@ final class AnnotatedMethods {
                     Arrays.stream(methods)
                             .filter(entryPoints::isCalledByFramework)
                             .toList());
-            checkBindsProxy(type, entryPoints.bindService(), found.values());
+            found.values().stream()
+                    .filter(method -> method.entryPoint() == EntryPoint.GRPC)
+                    .forEach(rpc -> checkServedThroughProxy(rpc, entryPoints));
         }
         return Map.copyOf(found);
     }
@@ -195,15 +196,19 @@ final class AnnotatedMethods {
     }
 
     /** A proxy passes any method that is not final on to the bean, which would then give the server itself in place of its proxy. */
-    private static void checkBindsProxy(
-            Class<?> type, @Nullable Method bindService, Collection<AnnotatedMethod> limited) {
-        if (bindService != null
-                && !Modifier.isFinal(bindService.getModifiers())
-                && limited.stream().anyMatch(method -> method.entryPoint() == EntryPoint.GRPC)) {
+    private static void checkServedThroughProxy(AnnotatedMethod rpc, EntryPoints entryPoints) {
+        Method bindService = entryPoints.bindService();
+        if (bindService != null && !Modifier.isFinal(bindService.getModifiers())) {
             throw ConfigurationMistake.inAnnotation(
-                    type.getName(),
+                    rpc.owner().getName(),
                     "Its bindService() is not final, so the gRPC server would call the service without its limits.",
                     "Make bindService() final, as it is in generated code.");
+        }
+        if (entryPoints.isCalledByItsOverload(rpc.method())) {
+            throw ConfigurationMistake.inAnnotation(
+                    rpc.where(),
+                    "The generated code calls this method from its own class, so Spring cannot intercept its calls.",
+                    "Override the method that takes the request itself, not a Mono of it.");
         }
     }
 

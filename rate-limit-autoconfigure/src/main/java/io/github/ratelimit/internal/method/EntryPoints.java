@@ -133,6 +133,16 @@ final class EntryPoints {
                 && bindService() != null;
     }
 
+    /** Reactor's generated code takes a request, and calls its own overload for a {@code Mono}. No proxy sees that second call. */
+    boolean isCalledByItsOverload(Method rpc) {
+        Class<?> generated = generatedBase();
+        return generated != null
+                && rpc.getParameterTypes()[0].getName().equals("reactor.core.publisher.Mono")
+                && Arrays.stream(generated.getMethods())
+                        .anyMatch(other -> other.getName().equals(rpc.getName())
+                                && !Arrays.equals(other.getParameterTypes(), rpc.getParameterTypes()));
+    }
+
     private @Nullable Class<?> generatedBase() {
         Method bindService = bindService();
         if (bindService != null

@@ -24,6 +24,7 @@ import org.springframework.stereotype.Controller;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
+import reactor.core.publisher.Mono;
 
 @SuppressWarnings({"UnusedMethod", "UnusedVariable"})
 class AnnotationMistakeTest {
@@ -173,6 +174,29 @@ class AnnotationMistakeTest {
         }
     }
 
+    abstract static class ReactorImplBase implements BindableService {
+        public Mono<String> call(String request) {
+            return call(Mono.just(request));
+        }
+
+        public Mono<String> call(Mono<String> request) {
+            return Mono.empty();
+        }
+
+        @Override
+        public final ServerServiceDefinition bindService() {
+            return ServerServiceDefinition.builder("test").build();
+        }
+    }
+
+    static class CalledByItsOverload extends ReactorImplBase {
+        @Override
+        @RateLimited("1/s")
+        public Mono<String> call(Mono<String> request) {
+            return request;
+        }
+    }
+
     static Stream<Arguments> mistakes() {
         return Stream.of(
                 Arguments.of(UnknownProperty.class, "Did you mean 'username'?"),
@@ -194,6 +218,7 @@ class AnnotationMistakeTest {
                 Arguments.of(Disagreement.class, "Make the two agree"),
                 Arguments.of(TwoDefaultKeys.class, "Say who is counted, in rate-limit.policies.both.key"),
                 Arguments.of(BindsItself.class, "Make bindService() final"),
+                Arguments.of(CalledByItsOverload.class, "takes the request itself"),
                 Arguments.of(KeyAfterTheFilter.class, "the filter charges it before"),
                 Arguments.of(BehindAnInterface.class, "'often' is not a count"));
     }

@@ -28,6 +28,7 @@ import org.springframework.graphql.client.GraphQlClient;
 import org.springframework.graphql.client.HttpGraphQlClient;
 import org.springframework.graphql.client.SubscriptionErrorException;
 import org.springframework.graphql.client.WebSocketGraphQlClient;
+import org.springframework.graphql.client.WebSocketGraphQlClientInterceptor;
 import org.springframework.http.MediaType;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.socket.client.ReactorNettyWebSocketClient;
@@ -70,12 +71,14 @@ abstract class GraphQlContract {
         return http(address).mutate().header(header, value).build();
     }
 
+    private WebSocketGraphQlClient.Builder<?> socketBuilder(String address) {
+        return WebSocketGraphQlClient.builder("ws://127.0.0.1:" + port + "/graphql", new ReactorNettyWebSocketClient())
+                .header("X-Forwarded-For", address);
+    }
+
     private GraphQlClient socket(String address, String header, String value) {
-        WebSocketGraphQlClient socket = WebSocketGraphQlClient.builder(
-                        "ws://127.0.0.1:" + port + "/graphql", new ReactorNettyWebSocketClient())
-                .header("X-Forwarded-For", address)
-                .header(header, value)
-                .build();
+        WebSocketGraphQlClient socket =
+                socketBuilder(address).header(header, value).build();
         sockets.add(socket);
         return socket;
     }
@@ -164,6 +167,27 @@ abstract class GraphQlContract {
                 .isEqualTo(REFUSED);
         assertThat(ask(over(transport, address, "Authorization", "Bearer di.staff"), aliases(5, "plain")))
                 .isEqualTo(OK);
+    }
+
+    @Test
+    void countsTheUserWhoSignsInOnTheSocket() {
+        String address = newAddress();
+        GraphQlClient eve = signedIn(address, "eve.socket-init");
+        assertThat(List.of(ask(eve, "byUser"), ask(eve, "byUser"), ask(signedIn(address, "fay.socket-init"), "byUser")))
+                .containsExactly(OK, REFUSED, OK);
+    }
+
+    private GraphQlClient signedIn(String address, String token) {
+        WebSocketGraphQlClient socket = socketBuilder(address)
+                .interceptor(new WebSocketGraphQlClientInterceptor() {
+                    @Override
+                    public Mono<Object> connectionInitPayload() {
+                        return Mono.just(Map.of("Authorization", "Bearer " + token));
+                    }
+                })
+                .build();
+        sockets.add(socket);
+        return socket;
     }
 
     @Test

@@ -12,7 +12,10 @@ import org.springframework.context.annotation.Import;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.graphql.data.method.annotation.QueryMapping;
 import org.springframework.graphql.data.method.annotation.support.AnnotatedControllerConfigurer;
+import org.springframework.graphql.server.support.BearerTokenAuthenticationExtractor;
+import org.springframework.graphql.server.webmvc.AuthenticationWebSocketInterceptor;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.oauth2.server.resource.authentication.JwtAuthenticationProvider;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.stereotype.Controller;
 
@@ -27,6 +30,13 @@ class GraphQlOnMvcTest extends GraphQlContract {
             return http.csrf(csrf -> csrf.disable())
                     .oauth2ResourceServer(server -> server.jwt(jwt -> jwt.decoder(Callers::decode)))
                     .build();
+        }
+
+        @Bean
+        AuthenticationWebSocketInterceptor socketSignIn() {
+            return new AuthenticationWebSocketInterceptor(
+                    new BearerTokenAuthenticationExtractor(),
+                    new JwtAuthenticationProvider(Callers::decode)::authenticate);
         }
 
         /** Calls one method as Spring calls them all on virtual threads. */

@@ -6,7 +6,10 @@ import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.graphql.server.support.BearerTokenAuthenticationExtractor;
+import org.springframework.graphql.server.webflux.AuthenticationWebSocketInterceptor;
 import org.springframework.security.config.web.server.ServerHttpSecurity;
+import org.springframework.security.oauth2.server.resource.authentication.JwtReactiveAuthenticationManager;
 import org.springframework.security.web.server.SecurityWebFilterChain;
 import org.springframework.web.reactive.config.WebFluxConfigurer;
 import org.springframework.web.reactive.socket.server.WebSocketService;
@@ -37,6 +40,13 @@ class GraphQlOnWebFluxTest extends GraphQlContract {
                     return new HandshakeWebSocketService(new ReactorNettyRequestUpgradeStrategy());
                 }
             };
+        }
+
+        @Bean
+        AuthenticationWebSocketInterceptor socketSignIn() {
+            return new AuthenticationWebSocketInterceptor(
+                    new BearerTokenAuthenticationExtractor(),
+                    new JwtReactiveAuthenticationManager(token -> Mono.just(Callers.decode(token))));
         }
 
         @Bean
