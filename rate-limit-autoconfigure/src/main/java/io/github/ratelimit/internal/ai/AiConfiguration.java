@@ -13,7 +13,9 @@ import reactor.core.publisher.Hooks;
 
 /** Brings the caller to the thread on which a tool or an advisor runs. Spring AI and MCP turn a tool's refusal into a tool error by themselves. */
 @Configuration(proxyBeanMethods = false)
-@ConditionalOnClass(name = {"org.springframework.ai.tool.ToolCallback", "reactor.core.publisher.Hooks"})
+// Every use of Spring AI brings its template renderer. This module has only the API jars, so its tests keep Reactor's
+// defaults.
+@ConditionalOnClass(name = {"org.springframework.ai.template.st.StTemplateRenderer", "reactor.core.publisher.Hooks"})
 public final class AiConfiguration {
 
     @Bean

@@ -45,7 +45,7 @@ final class ServletCallers implements SmartInitializingSingleton, DisposableBean
     public void afterSingletonsInstantiated() {
         if (methods.limitsBelowHandlers()) {
             Hooks.onLastOperator(hookName, this::withCallerInContext);
-            Schedulers.onScheduleHook(hookName, this::withCallerOfMcpRequest);
+            Schedulers.onScheduleHook(hookName, this::withCallerOnScheduler);
         }
     }
 
@@ -61,14 +61,18 @@ final class ServletCallers implements SmartInitializingSingleton, DisposableBean
         return caller == null ? source : SubscriberWithCaller.around(source, caller);
     }
 
-    /** Only an MCP request's tasks are known to work for its caller. Another's may drain a queue that many callers fill. */
-    private Runnable withCallerOfMcpRequest(Runnable task) {
-        Object handler = attribute(HANDLER);
-        Caller caller = handler != null && isOfMcp(handler.getClass().getName()) ? callerOfThisThread() : null;
+    private Runnable withCallerOnScheduler(Runnable task) {
+        Caller caller = worksForThisCaller(task) ? callerOfThisThread() : null;
         return caller == null ? task : () -> CurrentCaller.runAs(caller, task);
     }
 
-    private static boolean isOfMcp(String type) {
+    /** That holds for the task of a {@code subscribeOn}, and for all of an MCP request. Another may drain a queue that many callers fill. */
+    private static boolean worksForThisCaller(Runnable task) {
+        if (task.getClass().getName().contains("SubscribeOn")) {
+            return true;
+        }
+        Object handler = attribute(HANDLER);
+        String type = handler == null ? "" : handler.getClass().getName();
         return type.startsWith("org.springframework.ai.mcp.") || type.startsWith("io.modelcontextprotocol.");
     }
 

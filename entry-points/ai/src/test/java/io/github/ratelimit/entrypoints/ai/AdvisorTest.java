@@ -11,9 +11,6 @@ import io.github.ratelimit.RateLimiter;
 import io.github.ratelimit.ai.RateLimitAdvisor;
 import io.github.ratelimit.autoconfigure.RateLimitAutoConfiguration;
 import io.github.ratelimit.test.TestRateLimitClock;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
@@ -44,7 +41,6 @@ import reactor.core.scheduler.Schedulers;
 /** The advisor, and tools in a chat, with Spring AI's OpenAI client. */
 class AdvisorTest extends AppTest {
 
-    private static final HttpClient HTTP = HttpClient.newHttpClient();
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     @Autowired
@@ -58,11 +54,6 @@ class AdvisorTest extends AppTest {
 
     @Autowired
     AiApp.Tools tools;
-
-    private HttpResponse<String> get(String caller, String path) throws Exception {
-        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path));
-        return HTTP.send(AiApp.as(caller, request).build(), HttpResponse.BodyHandlers.ofString());
-    }
 
     private long used(String policy, String key) {
         return limiter.usage(policy, key).get(0).used();
@@ -87,7 +78,7 @@ class AdvisorTest extends AppTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/call", "/stream", "/stream-on-another-thread"})
+    @ValueSource(strings = {"/call", "/call-on-another-thread", "/stream", "/stream-on-another-thread"})
     void eachRoundOfAToolLoopIsChargedOnceToTheRequestsUser(String path) throws Exception {
         assertThat(get("ann", path + "?say=hi").body()).contains("Hello");
         assertThat(get("bob", path + "?say=tool").body()).contains("Sunny");

@@ -16,6 +16,7 @@ import org.springframework.ai.tool.annotation.Tool;
 import org.springframework.ai.tool.method.MethodToolCallbackProvider;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.MediaType;
@@ -97,6 +98,11 @@ class AiApp {
             return limited.prompt(say).call().content();
         }
 
+        @GetMapping("/call-on-another-thread")
+        Mono<String> callOnAnotherThread(@RequestParam String say) {
+            return Mono.fromCallable(() -> call(say)).subscribeOn(Schedulers.boundedElastic());
+        }
+
         @GetMapping(path = "/stream", produces = MediaType.TEXT_EVENT_STREAM_VALUE)
         Flux<String> stream(@RequestParam String say) {
             return limited.prompt(say).stream().content();
@@ -122,6 +128,7 @@ class AiApp {
     }
 
     @Bean
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     SecurityFilterChain security(HttpSecurity http) throws Exception {
         return http.csrf(csrf -> csrf.disable())
                 .httpBasic(Customizer.withDefaults())

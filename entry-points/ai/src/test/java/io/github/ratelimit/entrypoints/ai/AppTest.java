@@ -1,6 +1,10 @@
 package io.github.ratelimit.entrypoints.ai;
 
 import io.github.ratelimit.test.AutoConfigureRateLimit;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -14,8 +18,15 @@ import org.springframework.test.context.DynamicPropertySource;
 @ExtendWith(OutputCaptureExtension.class)
 abstract class AppTest {
 
+    private static final HttpClient HTTP = HttpClient.newHttpClient();
+
     @LocalServerPort
     int port;
+
+    HttpResponse<String> get(String caller, String path) throws Exception {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path));
+        return HTTP.send(AiApp.as(caller, request).build(), HttpResponse.BodyHandlers.ofString());
+    }
 
     @DynamicPropertySource
     static void model(DynamicPropertyRegistry properties) {

@@ -9,7 +9,7 @@ import io.modelcontextprotocol.spec.McpSchema;
 import java.net.http.HttpRequest;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.test.system.CapturedOutput;
 
@@ -21,9 +21,9 @@ class McpTest extends AppTest {
         return List.of("weather", "forecast");
     }
 
-    private McpSyncClient connect(Consumer<HttpRequest.Builder> headers) {
+    private McpSyncClient connect(UnaryOperator<HttpRequest.Builder> headers) {
         McpSyncClient client = McpClient.sync(HttpClientStreamableHttpTransport.builder("http://127.0.0.1:" + port)
-                        .httpRequestCustomizer((request, method, uri, body, context) -> headers.accept(request))
+                        .requestBuilder(headers.apply(HttpRequest.newBuilder()))
                         .build())
                 .build();
         client.initialize();

@@ -12,6 +12,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.springframework.test.context.DynamicPropertyRegistry;
 
 /**
@@ -69,17 +70,18 @@ final class OpenAiServer {
                 : wish.endsWith("long") ? "word".repeat(600) : "Hello";
         String message = "{'role':'assistant'," + (callsTool ? TOOL_CALL : "'content':'" + text + "'") + "}";
         String finish = callsTool ? "'tool_calls'" : "'stop'";
-        String usage = wish.equals("silent") ? "" : USAGE_FIELD;
+        boolean reports = !wish.equals("silent") && (!streams || request.contains("\"include_usage\":true"));
+        String usage = reports ? USAGE_FIELD : "";
         if (wish.equals("reject")) {
             write(exchange, "{'error':{'message':'No.','type':'invalid_request_error'}}");
         } else if (!streams) {
             write(exchange, completion(choice("message", message, finish), usage));
         } else {
             event(exchange, completion(choice("delta", message, "null"), ""));
-            if (wish.startsWith("endless")) {
-                // Spring AI 1 holds each chunk back until the next has come.
+            // This ends when the client hangs up, which OpenAI's can do only between two chunks.
+            while (wish.startsWith("endless")) {
+                LockSupport.parkNanos(10_000_000);
                 event(exchange, completion(choice("delta", "{'content':''}", "null"), ""));
-                return;
             }
             event(exchange, completion(choice("delta", "{}", finish), ""));
             event(exchange, completion("", usage));
