@@ -12,6 +12,7 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -49,13 +50,21 @@ final class ListenersOfLimitedBeans extends AbstractBeanFactoryAwareAdvisingPost
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        return Broker.anyIsPresent()
-                        && !AnnotatedMethods.isInfrastructure(AopUtils.getTargetClass(bean))
+        return isEligible(AopUtils.getTargetClass(bean))
                         && usesLimits(name, new HashSet<>())
-                        && survivesProxy(AopUtils.getTargetClass(bean))
                         && !hasEarlyUsers(bean, name)
                 ? super.postProcessAfterInitialization(bean, name)
                 : bean;
+    }
+
+    /** Ahead-of-time processing asks this too, to make the proxy's class. */
+    @Override
+    protected boolean isEligible(Class<?> beanClass) {
+        Class<?> type = ClassUtils.getUserClass(beanClass);
+        return Broker.anyIsPresent()
+                && !AnnotatedMethods.isInfrastructure(type)
+                && super.isEligible(type)
+                && survivesProxy(type);
     }
 
     private boolean usesLimits(String name, Set<String> seen) {

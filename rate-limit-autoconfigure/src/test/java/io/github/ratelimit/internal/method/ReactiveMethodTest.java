@@ -33,7 +33,10 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.reactivestreams.Publisher;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.security.access.AccessDeniedException;
 import org.springframework.security.access.prepost.PreAuthorize;
 import org.springframework.security.authentication.TestingAuthenticationToken;
@@ -43,10 +46,12 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
+@ExtendWith(OutputCaptureExtension.class)
 class ReactiveMethodTest {
 
     static class Quotes {
@@ -339,10 +344,28 @@ class ReactiveMethodTest {
     }
 
     @Test
-    void aPlainMethodIsRefusedOnAnEventLoopWhereItWouldSleep() {
+    void automaticPropagationTellsAPlainMethodItsCallerOnAnEventLoop() {
+        Function<String, Mono<String>> asTenant = name -> Mono.fromCallable(quotes::plainPerTenant)
+                .subscribeOn(Schedulers.parallel())
+                .contextWrite(context -> context.put(CurrentCaller.CONTEXT_KEY, tenant(name)));
+        Hooks.enableAutomaticContextPropagation();
+        try {
+            assertThat(asTenant.apply("up").then(asTenant.apply("down")).block())
+                    .isEqualTo("ours");
+            assertRefused(asTenant.apply("up"));
+        } finally {
+            Hooks.disableAutomaticContextPropagation();
+        }
+    }
+
+    @Test
+    void aPlainMethodIsRefusedOnAnEventLoopWhereItWouldSleep(CapturedOutput log) {
         onEventLoop(quotes::pacedAndPlain);
 
         assertThatThrownBy(() -> onEventLoop(quotes::pacedAndPlain)).isInstanceOf(RateLimitExceededException.class);
+        assertThat(log.getAll())
+                .containsOnlyOnce("pacedAndPlain() has a rate limit")
+                .contains("Make it return a Mono");
     }
 
     @Test
