@@ -1,8 +1,8 @@
 package io.github.ratelimit.internal.method;
 
+import io.github.ratelimit.internal.adapter.ForwardingCaller;
 import io.github.ratelimit.internal.policy.Address;
 import io.github.ratelimit.internal.policy.Caller;
-import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.security.UserNames;
 import io.github.ratelimit.internal.security.Users;
@@ -11,7 +11,21 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /** A caller that works for a user whom its entry point may not know. A user that the entry point does know comes first. */
-public record CallingUser(Caller caller, Principal user) implements Caller {
+public final class CallingUser extends ForwardingCaller {
+
+    private final Caller caller;
+    private final Principal user;
+
+    public CallingUser(Caller caller, Principal user) {
+        super(caller);
+        this.caller = caller;
+        this.user = user;
+    }
+
+    /** Returns the caller as its entry point knows it. */
+    public Caller caller() {
+        return caller;
+    }
 
     /** Adds the user of the security context, or else that of a {@link Principal} argument. */
     static Caller of(Caller caller, @Nullable Principal ofContext, @Nullable Object[] arguments) {
@@ -57,31 +71,5 @@ public record CallingUser(Caller caller, Principal user) implements Caller {
     @Override
     public boolean hasRole(String role) {
         return caller.hasRole(role) || (Users.hasRole(user, role) && isThatUser());
-    }
-
-    @Override
-    public boolean mayBeProxied() {
-        return caller.mayBeProxied();
-    }
-
-    @Override
-    public @Nullable String country() {
-        return caller.country();
-    }
-
-    @Override
-    public Key route() {
-        return caller.route();
-    }
-
-    @Override
-    public boolean isAuthenticatedBy(KeyPart credential) {
-        return caller.isAuthenticatedBy(credential);
-    }
-
-    /** A principal may print its credentials. */
-    @Override
-    public String toString() {
-        return "CallingUser";
     }
 }
