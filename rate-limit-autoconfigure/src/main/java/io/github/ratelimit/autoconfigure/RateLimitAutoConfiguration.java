@@ -4,7 +4,9 @@ import io.github.ratelimit.RateLimiter;
 import io.github.ratelimit.internal.boot.AheadOfTimeCheck;
 import io.github.ratelimit.internal.boot.EnabledConfiguration;
 import io.github.ratelimit.internal.code.RateLimiterConfiguration;
+import io.github.ratelimit.internal.gateway.GatewayConfiguration;
 import io.github.ratelimit.internal.servlet.ControllerArgumentsConfiguration;
+import io.github.ratelimit.internal.webflux.FluxArgumentsConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Import;
 
@@ -13,6 +15,8 @@ import org.springframework.context.annotation.Import;
 @Import({
     EnabledConfiguration.class,
     ControllerArgumentsConfiguration.class,
+    FluxArgumentsConfiguration.class,
+    GatewayConfiguration.class,
     AheadOfTimeCheck.class,
     RateLimiterConfiguration.class
 })

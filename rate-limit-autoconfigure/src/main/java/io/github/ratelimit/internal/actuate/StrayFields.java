@@ -49,13 +49,13 @@ final class StrayFields implements OperationInvokerAdvisor {
     }
 
     private static @Nullable String mistakeIn(Map<String, Object> fields, List<String> known) {
-        Map<?, ?> path = pathVariables();
+        Map<?, ?> path = fields.get(EndpointAccess.PATH_ARGUMENT) instanceof Map<?, ?> given ? given : pathVariables();
         for (Map.Entry<String, Object> field : fields.entrySet()) {
             String name = field.getKey();
             if (path.containsKey(name) && !Objects.equals(path.get(name), field.getValue())) {
                 return "The path names another '" + name + "'. Leave that field out.";
             }
-            if (!known.contains(name) && !name.equals(CSRF_TOKEN)) {
+            if (!known.contains(name) && !name.equals(CSRF_TOKEN) && !path.equals(field.getValue())) {
                 return "This request takes no '" + name + "'. " + Names.suggest(name, known);
             }
         }

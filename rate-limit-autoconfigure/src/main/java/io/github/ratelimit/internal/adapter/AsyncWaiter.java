@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Waits for one call without holding a thread. After a wait, the decision goes on in one of the library's own threads. */
 @SuppressWarnings("FutureReturnValueIgnored") // Ending a wait cannot fail.
-public final class AsyncWaiter implements Waiter {
+public class AsyncWaiter implements Waiter {
 
     /** As many as a servlet container has workers. A slow {@link ClientResolver} holds up only those who need it. */
     private static final Executor LOOKUPS = Scheduler.newPool("rate-limit-lookups", 200);
@@ -31,7 +31,12 @@ public final class AsyncWaiter implements Waiter {
     @Override
     public <T extends @Nullable Object, R extends @Nullable Object> CompletableFuture<R> then(
             CompletableFuture<T> pending, Function<T, CompletableFuture<R>> next) {
-        return pending.isDone() ? pending.thenCompose(next) : pending.thenComposeAsync(next, Scheduler.CALLBACKS);
+        return pending.isDone() ? pending.thenCompose(next) : pending.thenComposeAsync(next, afterWait());
+    }
+
+    /** Returns where the decision goes on after a wait. */
+    protected Executor afterWait() {
+        return Scheduler.CALLBACKS;
     }
 
     @Override

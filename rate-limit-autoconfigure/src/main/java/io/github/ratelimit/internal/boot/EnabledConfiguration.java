@@ -12,6 +12,7 @@ import io.github.ratelimit.internal.messaging.MessagingConfiguration;
 import io.github.ratelimit.internal.method.MethodConfiguration;
 import io.github.ratelimit.internal.redis.RedisConfiguration;
 import io.github.ratelimit.internal.servlet.ServletConfiguration;
+import io.github.ratelimit.internal.webflux.WebFluxConfiguration;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -34,6 +35,7 @@ import org.springframework.context.annotation.Import;
     MessagingConfiguration.class,
     OverloadConfiguration.class,
     ServletConfiguration.class,
+    WebFluxConfiguration.class,
     EndpointConfiguration.class
 })
 public final class EnabledConfiguration {}

@@ -5,6 +5,9 @@ import io.github.ratelimit.internal.policy.Policy;
 import io.github.ratelimit.internal.servlet.ProxyHeaders;
 import io.github.ratelimit.internal.setup.PolicyInstaller;
 import io.github.ratelimit.internal.setup.SettingsCheck;
+import io.github.ratelimit.internal.setup.Twins;
+import io.github.ratelimit.internal.webflux.FluxAppRoutes;
+import io.github.ratelimit.internal.webflux.FluxLimits;
 import java.util.Arrays;
 import java.util.List;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -42,6 +45,36 @@ public final class ChecksConfiguration {
     @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
     SettingsCheck rateLimitRouteCheck(ConfigurableApplicationContext context, Notices notices) {
         return MvcRouteCheck.of(context, notices);
+    }
+
+    @Bean
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    SettingsCheck rateLimitIneffectiveWebFluxSettings(ApplicationContext context, Notices notices) {
+        return new IneffectiveWebSettings(
+                context.getEnvironment(),
+                () -> context.getBean(FluxLimits.class).mayTrustProxies(),
+                notices);
+    }
+
+    @Bean
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    SettingsCheck rateLimitWebFluxRouteCheck(ApplicationContext context, Notices notices) {
+        return new RouteCheck(
+                FluxAppRoutes.basePath(context.getEnvironment()),
+                () -> new FluxAppRoutes(context),
+                Runnable::run,
+                notices);
+    }
+
+    @Bean
+    @ConditionalOnWebApplication
+    SettingsCheck rateLimitWrongTwins(ApplicationContext context, Notices notices) {
+        return (settings, policies) -> {
+            Twins handlers = Twins.REFUSAL_HANDLER;
+            for (String bean : handlers.beansOfOtherStack(context)) {
+                notices.warn("The RefusalHandler '" + bean + "' has no effect. " + handlers.advice(context));
+            }
+        };
     }
 
     @Bean

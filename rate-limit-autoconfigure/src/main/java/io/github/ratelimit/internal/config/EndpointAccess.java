@@ -9,6 +9,10 @@ import org.springframework.core.env.Environment;
 public final class EndpointAccess {
 
     public static final String ID = "ratelimits";
+
+    /** The argument in which WebFlux hands an operation its path variables. What a caller sends under this name is no map. */
+    public static final String PATH_ARGUMENT = "path-variables";
+
     public static final String PROPERTY = "management.endpoint." + ID + ".access";
 
     private EndpointAccess() {}

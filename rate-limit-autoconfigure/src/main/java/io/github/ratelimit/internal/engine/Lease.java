@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.ratelimit.Usage;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.KeyPart;
@@ -220,6 +221,12 @@ public final class Lease {
         if (reservation != null) {
             reservation.settle(realCost);
         }
+    }
+
+    /** Returns what the call's key had used under a policy when it was charged there, or null if it was not. */
+    public @Nullable List<Usage> limitsUnder(String policy) {
+        Reservation reservation = heldUnder(engine.limiter(policy).policy());
+        return reservation == null ? null : reservation.limits();
     }
 
     /** Returns who the caller is to a policy: the key that this lease was charged to, or else the one that it would be. */

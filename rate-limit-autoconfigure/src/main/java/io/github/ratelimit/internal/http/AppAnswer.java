@@ -4,6 +4,7 @@ import io.github.ratelimit.internal.adapter.HttpStatuses;
 import io.github.ratelimit.internal.security.SecurityFailures;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.ErrorResponse;
@@ -19,6 +20,13 @@ public final class AppAnswer {
 
     /** What content negotiation, ranges and preconditions make of an answer. A 304 is left as it is. */
     private static final Set<Integer> CALLERS_CHOICE = Set.of(206, 406, 412, 416);
+
+    private static final ClassValue<Boolean> IS_ASYNCHRONOUS = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null;
+        }
+    };
 
     /** The status that the handler, or the exception handler, of this dispatch returned. */
     private int returned = NONE;
@@ -52,6 +60,11 @@ public final class AppAnswer {
 
     public void onCallerLeft() {
         fixStatus(ofStream != NONE ? ofStream : HttpStatuses.UNKNOWN);
+    }
+
+    /** Returns whether a handler's value only stands for a later one, as a future or a Flux does. */
+    public static boolean isStillToCome(@Nullable Object value) {
+        return value != null && IS_ASYNCHRONOUS.get(value.getClass());
     }
 
     /** Returns the status that a handler's value stands for. Unless the value has one, that is the response's so far. */

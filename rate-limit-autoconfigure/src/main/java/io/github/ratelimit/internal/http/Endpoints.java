@@ -15,6 +15,12 @@ public final class Endpoints {
         return template != null && !template.equals("/**");
     }
 
+    /** Returns whether some media types have one whose body may go on for hours. */
+    public static boolean hasStreamType(@Nullable Object mediaTypes) {
+        String text = String.valueOf(mediaTypes);
+        return text.contains("event-stream") || text.contains("ndjson");
+    }
+
     /** Returns the method and the template. Unknown routes have one name, and so have invented methods. */
     public static String name(String method, @Nullable String template) {
         if (!isRoute(template)) {

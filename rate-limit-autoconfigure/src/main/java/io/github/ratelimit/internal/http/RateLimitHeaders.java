@@ -16,16 +16,16 @@ import org.springframework.http.HttpHeaders;
 /** Turns reports on limits into the three families of rate limit header fields. */
 public final class RateLimitHeaders {
 
-    private static final String POLICY = "RateLimit-Policy";
-    private static final String STATUS = "RateLimit";
+    static final String POLICY = "RateLimit-Policy";
+    static final String STATUS = "RateLimit";
     private static final String LIMIT = "RateLimit-Limit";
     private static final String REMAINING = "RateLimit-Remaining";
     private static final String RESET = "RateLimit-Reset";
     private static final String X_LIMIT = "X-RateLimit-Limit";
     private static final String X_REMAINING = "X-RateLimit-Remaining";
     private static final String X_RESET = "X-RateLimit-Reset";
-    private static final String NEAR_LIMIT = "X-RateLimit-NearLimit";
-    private static final Set<String> FIELDS =
+    static final String NEAR_LIMIT = "X-RateLimit-NearLimit";
+    static final Set<String> FIELDS =
             Set.of(POLICY, STATUS, LIMIT, REMAINING, RESET, X_LIMIT, X_REMAINING, X_RESET, NEAR_LIMIT);
 
     /** The text of a limit that is the same for each request. */

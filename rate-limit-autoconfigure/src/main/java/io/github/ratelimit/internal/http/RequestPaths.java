@@ -41,7 +41,7 @@ public final class RequestPaths {
         return apiVersion.get();
     }
 
-    static boolean isPlain(String text) {
+    public static boolean isPlain(String text) {
         return text.indexOf('%') < 0 && text.indexOf(';') < 0;
     }
 

@@ -4,6 +4,7 @@ import io.github.ratelimit.internal.config.RateLimitProperties;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Limiter;
+import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.overload.Overload;
 import java.util.List;
 import java.util.Map;
@@ -59,6 +60,12 @@ public final class WebRules {
             routes = current;
         }
         return current;
+    }
+
+    /** Returns what the policy that a gateway's route names asks of a request. */
+    public List<PermitRequest> permitsOfRoute(String policy) {
+        Limiter limiter = engine.limiter(policy);
+        return limiter.policy().enabled() ? List.of(limiter.request()) : List.of();
     }
 
     public void onKeyResolverFailure(String name, Throwable failure) {

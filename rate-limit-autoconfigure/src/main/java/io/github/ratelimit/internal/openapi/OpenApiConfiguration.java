@@ -1,8 +1,8 @@
 package io.github.ratelimit.internal.openapi;
 
-import io.github.ratelimit.RefusalHandler;
 import io.github.ratelimit.internal.http.WebRules;
 import io.github.ratelimit.internal.method.MethodLimits;
+import io.github.ratelimit.internal.setup.Twins;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
@@ -28,12 +28,37 @@ public final class OpenApiConfiguration {
                             .filter(route -> route.getDirectPaths().contains(path))
                             .map(route -> route.getMethodsCondition().getMethods()),
                     context.getEnvironment().getProperty("spring.mvc.servlet.path", ""));
-            return customizer(web, finder, context.getBeanNamesForType(RefusalHandler.class));
+            return customizer(web, finder, context);
         }
     }
 
-    private static LimitsCustomizer customizer(WebRules web, LimitFinder finder, String[] refusalHandlers) {
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @ConditionalOnClass(name = "org.springdoc.webflux.api.OpenApiResource")
+    static class WebFlux {
+        @Bean
+        LimitsCustomizer rateLimitOpenApiCustomizer(WebRules web, MethodLimits methods, ApplicationContext context) {
+            LimitFinder finder = new LimitFinder(
+                    web.engine,
+                    new Enforcement(web, methods),
+                    path -> context
+                            .getBeanProvider(
+                                    org.springframework.web.reactive.result.method.RequestMappingInfoHandlerMapping
+                                            .class)
+                            .stream()
+                            .flatMap(mapping -> mapping.getHandlerMethods().keySet().stream())
+                            .filter(route -> route.getDirectPaths().contains(path))
+                            .map(route -> route.getMethodsCondition().getMethods()),
+                    "");
+            return customizer(web, finder, context);
+        }
+    }
+
+    private static LimitsCustomizer customizer(WebRules web, LimitFinder finder, ApplicationContext context) {
         return new LimitsCustomizer(
-                web.engine, finder, new ResponseDocs(web.fields.names(), refusalHandlers.length == 0));
+                web.engine,
+                finder,
+                new ResponseDocs(
+                        web.fields.names(), Twins.REFUSAL_HANDLER.beans(context).isEmpty()));
     }
 }

@@ -8,7 +8,6 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
-import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.context.request.RequestContextHolder;
@@ -26,14 +25,6 @@ import org.springframework.web.servlet.function.HandlerFunction;
 /** Tells each request what its Spring MVC handler did, before the response is shaped to what the caller asked for. */
 public final class HandlerObserver
         implements WebMvcConfigurer, AsyncHandlerInterceptor, AsyncHandlerMethodReturnValueHandler {
-
-    /** Spring MVC can fail on the caller's Accept header before it has looked at the result of such a value. */
-    private static final ClassValue<Boolean> IS_ASYNCHRONOUS = new ClassValue<>() {
-        @Override
-        protected Boolean computeValue(Class<?> type) {
-            return ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null;
-        }
-    };
 
     @Override
     public void addInterceptors(InterceptorRegistry registry) {
@@ -63,7 +54,8 @@ public final class HandlerObserver
     }
 
     private static int statusOf(@Nullable Object value, HttpServletResponse response) {
-        if (value != null && IS_ASYNCHRONOUS.get(value.getClass())) {
+        if (AppAnswer.isStillToCome(value)) {
+            // Spring MVC can fail on the caller's Accept header before it has looked at the result.
             return HttpStatuses.UNKNOWN;
         }
         HttpStatusCode ofView = value instanceof ModelAndView view ? view.getStatus() : null;

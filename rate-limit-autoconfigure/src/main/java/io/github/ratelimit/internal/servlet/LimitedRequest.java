@@ -32,9 +32,9 @@ final class LimitedRequest {
     final Lease lease;
     final RequestEnding ending;
 
-    private final WebLimits web;
+    final WebLimits web;
     private final HttpServletRequest request;
-    private final HttpServletResponse response;
+    final HttpServletResponse response;
     private final RequestScope scope;
 
     /** Whether a browser may hide the response's headers from the script that asked. */

@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.servlet;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.ratelimit.internal.http.Endpoints;
 import io.github.ratelimit.internal.http.RequestPaths;
 import io.github.ratelimit.internal.http.RoutePattern;
 import io.github.ratelimit.internal.http.WebRules;
@@ -101,8 +102,7 @@ final class MvcRoutes {
     /** A Flux is a stream only in these media types; otherwise Spring MVC collects it into one answer. */
     private static boolean producesStream(HttpServletRequest request) {
         Object produced = request.getAttribute("org.springframework.web.servlet.HandlerMapping.producibleMediaTypes");
-        return String.valueOf(produced != null ? produced : request.getHeader(HttpHeaders.ACCEPT))
-                .matches(".*(event-stream|ndjson).*");
+        return Endpoints.hasStreamType(produced != null ? produced : request.getHeader(HttpHeaders.ACCEPT));
     }
 
     /** Returns the parser that the application's own patterns go through, which may ignore case. */

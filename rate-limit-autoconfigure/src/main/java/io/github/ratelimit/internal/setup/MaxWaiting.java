@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.setup;
 
 import io.github.ratelimit.internal.config.RateLimitProperties;
 import java.util.List;
+import org.springframework.boot.web.context.reactive.ReactiveWebApplicationContext;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
@@ -14,7 +15,7 @@ public final class MaxWaiting {
             "org.springframework.boot.jetty.servlet.JettyServletWebServerFactory",
             "org.springframework.boot.web.embedded.jetty.JettyServletWebServerFactory");
 
-    private static final int ON_VIRTUAL_THREADS = 10_000;
+    private static final int WITHOUT_WORKER_THREADS = 10_000;
     private static final int DEFAULT_WORKERS = 200;
 
     private MaxWaiting() {}
@@ -23,13 +24,16 @@ public final class MaxWaiting {
         if (properties.maxWaiting() != null) {
             return properties.maxWaiting();
         }
+        if (context instanceof ReactiveWebApplicationContext) {
+            return WITHOUT_WORKER_THREADS;
+        }
         Environment environment = context.getEnvironment();
         boolean jetty = runsJetty(context);
         // Spring Boot holds Jetty to its maximum of threads even when they are virtual.
         if (!jetty
                 && Runtime.version().feature() >= 21
                 && environment.getProperty("spring.threads.virtual.enabled", Boolean.class, false)) {
-            return ON_VIRTUAL_THREADS;
+            return WITHOUT_WORKER_THREADS;
         }
         String workers = jetty ? "server.jetty.threads.max" : "server.tomcat.threads.max";
         return Math.max(1, environment.getProperty(workers, Integer.class, DEFAULT_WORKERS) / 4);

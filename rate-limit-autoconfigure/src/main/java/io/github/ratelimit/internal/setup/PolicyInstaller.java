@@ -4,7 +4,6 @@ import static io.github.ratelimit.internal.policy.InvalidSettingException.requir
 
 import io.github.ratelimit.Client;
 import io.github.ratelimit.ClientResolver;
-import io.github.ratelimit.KeyResolver;
 import io.github.ratelimit.internal.config.RateLimitProperties;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.engine.Engine;
@@ -109,12 +108,13 @@ public final class PolicyInstaller {
                 "Add the dependency io.github.resilience4j:resilience4j-circuitbreaker, version 2.3.0 or later.");
         for (KeyPart part : policy.key().parts()) {
             if (part.source() == KeyPart.Source.BEAN) {
-                List<String> resolvers = List.of(context.getBeanNamesForType(KeyResolver.class, true, false));
+                List<String> resolvers = Twins.KEY_RESOLVER.beans(context);
                 require(
                         resolvers.contains(part.name()),
                         "key",
                         "There is no KeyResolver bean named '" + part.name() + "'.",
-                        Names.suggestOr(part.name(), resolvers, "Declare such a bean."));
+                        Names.suggestOr(
+                                part.name(), resolvers, "Declare such a bean. " + Twins.KEY_RESOLVER.advice(context)));
             }
         }
     }
@@ -168,7 +168,10 @@ public final class PolicyInstaller {
                                         ? " and " + (engine.limiters().size() - MAX_LISTED) + " more."
                                         : "."));
         for (Policy policy : policiesOf(engine)) {
-            if (policy.enabled() && policy.paths().isEmpty() && !usedByAnnotation.test(policy.name())) {
+            if (policy.enabled()
+                    && policy.paths().isEmpty()
+                    && !usedByAnnotation.test(policy.name())
+                    && checks().stream().noneMatch(check -> check.uses(policy.name()))) {
                 LOG.log(
                         System.Logger.Level.INFO,
                         "No path or annotation uses the policy '" + policy.name()

@@ -10,6 +10,11 @@ public interface SettingsCheck {
     /** Throws {@link io.github.ratelimit.internal.config.ConfigurationMistake} for settings that must not take effect. */
     default void verify(RateLimitSettings settings, List<Policy> policies) {}
 
+    /** Returns whether settings outside {@code rate-limit}, such as a gateway's routes, put a policy to use. */
+    default boolean uses(String policy) {
+        return false;
+    }
+
     /** Logs what has no effect in the settings that are now in force. */
     void report(RateLimitSettings settings, List<Policy> policies);
 }

@@ -1,0 +1,3 @@
+rate-limit.policies:
+  api: { paths: /both/tight, key: endpoint, limit: 2/minute }
+  loose: { paths: /both/loose, limit: 100/minute }

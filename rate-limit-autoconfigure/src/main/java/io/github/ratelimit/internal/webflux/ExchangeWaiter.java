@@ -1,0 +1,50 @@
+package io.github.ratelimit.internal.webflux;
+
+import io.github.ratelimit.RateLimitClock;
+import io.github.ratelimit.internal.adapter.AsyncWaiter;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+
+/** Waits for one request without a thread, and goes on in the request's own event loop. */
+final class ExchangeWaiter extends AsyncWaiter implements Executor {
+
+    private final ServerHttpRequest request;
+    private final boolean takesSeat;
+
+    /** The thread that is running one of this request's steps. Only that thread can find itself here. */
+    private @Nullable Thread resumed;
+
+    ExchangeWaiter(RateLimitClock clock, ServerHttpRequest request, boolean takesSeat) {
+        super(clock);
+        this.request = request;
+        this.takesSeat = takesSeat;
+    }
+
+    @Override
+    protected Executor afterWait() {
+        return this;
+    }
+
+    /** One answer of a store completes several steps, which then need only one hop between them. */
+    @Override
+    public void execute(Runnable step) {
+        if (Thread.currentThread().equals(resumed)) {
+            step.run();
+            return;
+        }
+        Servers.threadOf(request).execute(() -> {
+            resumed = Thread.currentThread();
+            try {
+                step.run();
+            } finally {
+                resumed = null;
+            }
+        });
+    }
+
+    @Override
+    public boolean holdsWorkerThread() {
+        return takesSeat;
+    }
+}

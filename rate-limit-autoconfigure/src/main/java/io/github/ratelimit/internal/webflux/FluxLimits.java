@@ -1,0 +1,73 @@
+package io.github.ratelimit.internal.webflux;
+
+import io.github.ratelimit.internal.engine.Limiter;
+import io.github.ratelimit.internal.http.RouteKeys;
+import io.github.ratelimit.internal.http.WebRules;
+import io.github.ratelimit.internal.policy.KeyPart;
+import io.github.ratelimit.internal.policy.KeySpec;
+import java.util.Map;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.ApplicationContext;
+import org.springframework.util.unit.DataSize;
+
+/** What all requests of a WebFlux application share: the rules, and the parts that read requests and write answers. */
+public final class FluxLimits {
+
+    /** Whether any of these policies has a use for a request's user. */
+    private record UserNeed(Map<String, Limiter> limiters, boolean needed) {}
+
+    final WebRules rules;
+    final ApplicationContext context;
+    final Servers servers;
+    final FluxRoutes routes;
+    final RouteKeys routeKeys = new RouteKeys();
+    final FluxSecurity security;
+    final ExchangeRefusals refusals;
+    final String sessionCookie;
+    final int mostFormBytes;
+
+    private volatile UserNeed userNeed = new UserNeed(Map.of(), false);
+
+    FluxLimits(WebRules rules, Servers servers, FluxRoutes routes, ApplicationContext context) {
+        this.rules = rules;
+        this.context = context;
+        this.servers = servers;
+        this.routes = routes;
+        this.security = FluxSecurity.of(context);
+        this.refusals = new ExchangeRefusals(rules.fields, routes, security, context);
+        Binder settings = Binder.get(context.getEnvironment());
+        this.sessionCookie = settings.bind("server.reactive.session.cookie.name", String.class)
+                .orElseGet(() -> "SESSION");
+        // What Spring's own reader of forms allows.
+        this.mostFormBytes = (int) settings.bind("spring.http.codecs.max-in-memory-size", DataSize.class)
+                .orElseGet(() -> DataSize.ofKilobytes(256))
+                .toBytes();
+    }
+
+    public boolean mayTrustProxies() {
+        return servers.mayTrustProxies();
+    }
+
+    /** Reading the user may load a session, so it is left alone while only addresses and the like are counted. */
+    boolean needsUser() {
+        UserNeed known = userNeed;
+        Map<String, Limiter> limiters = rules.engine.limiters();
+        if (known.limiters() != limiters) {
+            known = new UserNeed(
+                    limiters,
+                    rules.engine.partsThatFindClients().contains(KeyPart.USER)
+                            || limiters.values().stream().anyMatch(FluxLimits::needsUser));
+            userNeed = known;
+        }
+        return known.needed();
+    }
+
+    private static boolean needsUser(Limiter limiter) {
+        KeySpec key = limiter.policy().key();
+        return key.has(KeyPart.Source.USER, KeyPart.Source.CLAIM)
+                || key.usesApiKey()
+                || key.usesToken()
+                || limiter.guardsSignIns()
+                || limiter.policy().countsFailedLogins();
+    }
+}
