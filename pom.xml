@@ -29,6 +29,7 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <spring-boot.version>4.2.0</spring-boot.version>
     <spring-cloud.version>5.1.0</spring-cloud.version>
+    <blockhound.version>1.0.18.RELEASE</blockhound.version>
     <spring-ai.version>2.0.2</spring-ai.version>
     <!-- Gradle gives an app the highest version that any POM names. So what our POMs pass on to an app has the versions
          of the oldest Spring Boot that we support, and the app's own Spring Boot lifts them. -->
@@ -128,6 +129,8 @@
               <include>io/github/ratelimit/*.java</include>
               <include>io/github/ratelimit/ai/*.java</include>
               <include>io/github/ratelimit/client/*.java</include>
+              <include>io/github/ratelimit/gateway/*.java</include>
+              <include>io/github/ratelimit/reactive/*.java</include>
               <include>io/github/ratelimit/test/*.java</include>
             </sourceFileIncludes>
             <doclint>all,-missing</doclint>
@@ -160,6 +163,8 @@
                 <include>io.github.ratelimit</include>
                 <include>io.github.ratelimit.ai</include>
                 <include>io.github.ratelimit.client</include>
+                <include>io.github.ratelimit.gateway</include>
+                <include>io.github.ratelimit.reactive</include>
                 <include>io.github.ratelimit.test</include>
               </includes>
               <!-- Applications call these interfaces. CHANGELOG.md has the step for one that implements them too. -->

@@ -11,7 +11,12 @@
 
   <artifactId>entry-points-http</artifactId>
   <name>Rate Limit over HTTP</name>
-  <description>One suite on Tomcat, Jetty and Netty, and WebFlux under BlockHound</description>
+  <description>One suite on Tomcat, Jetty and Netty, WebFlux under BlockHound, and both flavours of Spring Cloud Gateway</description>
+
+  <properties>
+    <!-- The module depends on everything. Each run of its tests takes some of that off the class path. -->
+    <servlet.stack>jakarta.servlet:*,org.apache.tomcat*:*,org.eclipse.jetty*:*,org.springframework:spring-webmvc,org.springframework.data:spring-data-rest*,org.springframework.boot:spring-boot-tomcat,org.springframework.boot:spring-boot-jetty,org.springframework.boot:spring-boot-webmvc*,org.springframework.boot:spring-boot-servlet</servlet.stack>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -79,7 +84,7 @@
     <dependency>
       <groupId>io.projectreactor.tools</groupId>
       <artifactId>blockhound</artifactId>
-      <version>1.0.18.RELEASE</version>
+      <version>${blockhound.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -105,4 +110,52 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- BlockHound needs the second. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
+        </configuration>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <classpathDependencyExcludes>org.springframework.cloud:*</classpathDependencyExcludes>
+              <excludes>
+                <exclude>**/*GatewayTest.java</exclude>
+                <exclude>**/*$*</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>webflux-gateway</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <classpathDependencyExcludes>${servlet.stack},org.springframework.cloud:*webmvc</classpathDependencyExcludes>
+              <includes>
+                <include>**/WebFluxGatewayTest.java</include>
+              </includes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>mvc-gateway</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <classpathDependencyExcludes>org.springframework:spring-webflux,org.springframework.boot:spring-boot-webflux*,org.springframework.cloud:*webflux,org.springdoc:*</classpathDependencyExcludes>
+              <includes>
+                <include>**/MvcGatewayTest.java</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -8,5 +8,5 @@ rate-limit:
     accounts: { key: "path:account", limit: 1/minute }
     second: { paths: /second/**, limit: 10/second }
     api: { paths: /both/**, limit: 5/minute }
-    form: { paths: /form/**, key: "param:name", limit: 1/minute }
+    form: { paths: /form/**, key: "param:name", limit: 1/minute, stage: after-auth }
     keys: { paths: /keys/**, key: api-key, limit: 3/minute }

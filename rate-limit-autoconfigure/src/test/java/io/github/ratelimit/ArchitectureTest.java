@@ -41,20 +41,22 @@ class ArchitectureTest {
             overload:     engine
             adapter:      engine
             http:         adapter config engine overload security
-            setup:        config engine http store store.shared
+            setup:        config engine http store store.shared reactive
             code:         adapter engine
             method:       adapter config engine security setup store
             graphql:      adapter engine method
             grpc:         adapter config engine http method security
             servlet:      adapter config engine http overload security setup
             messaging:    adapter method security
+            webflux:      adapter config engine http method overload security servlet reactive
             redis:        config engine setup store store.shared
             jdbc:         config setup store store.shared store.state
             actuate:      adapter config engine method security setup store store.shared
             ai:           adapter code engine method
-            openapi:      engine http method
-            checks:       config http security servlet setup
-            boot:         actuate ai checks config engine graphql grpc jdbc messaging method overload redis servlet setup store store.memory store.shared
+            openapi:      engine http method setup
+            checks:       config http security servlet setup webflux
+            gateway:      config servlet setup webflux routes
+            boot:         actuate ai checks config engine graphql grpc jdbc messaging method overload redis servlet setup store store.memory store.shared webflux
             """;
 
     @Test
@@ -68,13 +70,17 @@ class ArchitectureTest {
                 .definedBy(ROOT + ".client")
                 .layer("advisor")
                 .definedBy(ROOT + ".ai")
+                .layer("reactive")
+                .definedBy(ROOT + ".reactive")
+                .layer("routes")
+                .definedBy(ROOT + ".gateway")
                 .layer("autoconfigure")
                 .definedBy(ROOT + ".autoconfigure")
                 .whereLayer("api")
                 .mayNotAccessAnyLayer()
                 .whereLayer("autoconfigure")
                 .mayNotBeAccessedByAnyLayer();
-        List<String> below = new ArrayList<>(List.of("api"));
+        List<String> below = new ArrayList<>(List.of("api", "reactive", "routes"));
         for (String line : IMPORTS.lines().toList()) {
             List<String> words = List.of(line.split("[: ]+"));
             String name = words.get(0);
@@ -87,7 +93,11 @@ class ArchitectureTest {
                     .mayOnlyAccessLayers(allowed.toArray(String[]::new));
             below.add(name);
         }
-        layers.whereLayer("client")
+        layers.whereLayer("reactive")
+                .mayOnlyAccessLayers("api")
+                .whereLayer("routes")
+                .mayOnlyAccessLayers("servlet", "webflux")
+                .whereLayer("client")
                 .mayOnlyAccessLayers("api", "code")
                 .whereLayer("advisor")
                 .mayOnlyAccessLayers("api", "ai")
@@ -156,6 +166,8 @@ class ArchitectureTest {
                         INTERNAL + "servlet",
                         "jakarta..",
                         "org.springframework.web.servlet..",
+                        "org.springframework.web.reactive..",
+                        "reactor..",
                         "org.apache..",
                         "org.eclipse.jetty..")
                 .check(CLASSES);

@@ -56,7 +56,12 @@ class PublicApiTest {
                         "client.RateLimitExchangeFilter",
                         "client.RateLimitExchangeFilter.Builder",
                         "client.RateLimitInterceptor",
-                        "client.RateLimitInterceptor.Builder");
+                        "client.RateLimitInterceptor.Builder",
+                        "gateway.RateLimitFilterFunctions",
+                        "gateway.RateLimitGatewayFilters",
+                        "reactive.KeyResolver",
+                        "reactive.RateLimitContext",
+                        "reactive.RefusalHandler");
     }
 
     @Test

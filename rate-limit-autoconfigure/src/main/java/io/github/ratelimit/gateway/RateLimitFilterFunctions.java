@@ -1,6 +1,7 @@
 package io.github.ratelimit.gateway;
 
 import io.github.ratelimit.internal.servlet.MvcGateway;
+import org.springframework.cloud.gateway.server.mvc.common.MvcUtils;
 import org.springframework.cloud.gateway.server.mvc.common.Shortcut;
 import org.springframework.web.servlet.function.HandlerFilterFunction;
 import org.springframework.web.servlet.function.ServerResponse;
@@ -20,7 +21,7 @@ public final class RateLimitFilterFunctions {
     @Shortcut
     public static HandlerFilterFunction<ServerResponse, ServerResponse> rateLimit(String policy) {
         return (request, next) -> {
-            MvcGateway.admit(request.servletRequest(), policy);
+            MvcGateway.admit(request.servletRequest(), policy, MvcUtils.getUriTemplateVariables(request));
             return next.handle(request);
         };
     }

@@ -6,6 +6,9 @@ import io.github.ratelimit.internal.setup.SettingsCheck;
 import io.github.ratelimit.internal.webflux.FluxGateway;
 import java.util.List;
 import java.util.stream.Stream;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.annotation.RegisterReflection;
+import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -29,6 +32,7 @@ public final class GatewayConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
     @ConditionalOnClass(GatewayFilter.class)
+    @RegisterReflectionForBinding(RateLimitGatewayFilterFactory.Config.class)
     static class WebFlux {
         @Bean
         RateLimitGatewayFilterFactory rateLimitGatewayFilterFactory() {
@@ -69,6 +73,9 @@ public final class GatewayConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     @ConditionalOnClass(FilterSupplier.class)
+    @RegisterReflection(
+            classes = RateLimitFilterFunctions.class,
+            memberCategories = MemberCategory.INVOKE_PUBLIC_METHODS)
     static class Mvc {
         @Bean
         FilterSupplier rateLimitFilterSupplier() {

@@ -6,8 +6,11 @@ import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.overload.Overload;
+import io.github.ratelimit.internal.policy.KeyPart;
+import io.github.ratelimit.internal.policy.KeyValues;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -63,9 +66,11 @@ public final class WebRules {
     }
 
     /** Returns what the policy that a gateway's route names asks of a request. */
-    public List<PermitRequest> permitsOfRoute(String policy) {
+    public List<PermitRequest> permitsOfRoute(String policy, Map<String, ?> pathVariables) {
         Limiter limiter = engine.limiter(policy);
-        return limiter.policy().enabled() ? List.of(limiter.request()) : List.of();
+        KeyValues values =
+                KeyValues.with(KeyPart.Source.PATH, part -> Objects.toString(pathVariables.get(part.name()), null));
+        return limiter.policy().enabled() ? List.of(limiter.request().withValues(values)) : List.of();
     }
 
     public void onKeyResolverFailure(String name, Throwable failure) {

@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.servlet;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.http.UpstreamFields;
 import jakarta.servlet.http.HttpServletRequest;
+import java.util.Map;
 import org.springframework.http.HttpHeaders;
 
 /** What the MVC flavour of Spring Cloud Gateway needs of a request. It does nothing while rate limiting is disabled. */
@@ -11,11 +12,12 @@ public final class MvcGateway {
     private MvcGateway() {}
 
     /** Admits the request under its route's policy, or throws the refusal. */
-    public static void admit(HttpServletRequest request, String policy) {
+    public static void admit(HttpServletRequest request, String policy, Map<String, ?> pathVariables) {
         LimitedRequest limited = LimitedRequest.of(request);
         RefusedException refusal = limited == null
                 ? null
-                : RefusedException.await(limited.atHandler(request).admit(limited.web.rules.permitsOfRoute(policy)));
+                : RefusedException.await(
+                        limited.atHandler(request).admit(limited.web.rules.permitsOfRoute(policy, pathVariables)));
         if (refusal != null) {
             throw refusal;
         }

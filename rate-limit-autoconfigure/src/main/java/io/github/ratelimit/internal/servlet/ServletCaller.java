@@ -55,7 +55,9 @@ final class ServletCaller extends HttpCaller {
     @Override
     protected @Nullable String field(String name) {
         try {
-            return request.getParameter(name);
+            String value = request.getParameter(name);
+            // A gateway's filter hides a form's fields, as it passes them on in the body.
+            return value != null ? value : ClientAddresses.unwrap(request).getParameter(name);
         } catch (RuntimeException malformed) {
             limited.onUnreadableFields(malformed);
             throw malformed;

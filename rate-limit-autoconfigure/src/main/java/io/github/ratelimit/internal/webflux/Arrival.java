@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.webflux;
 
 import io.github.ratelimit.internal.http.HeaderLines;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.HttpHandler;
 import org.springframework.http.server.reactive.ServerHttpRequest;
@@ -20,10 +21,14 @@ final class Arrival extends DefaultSignalListener<Void> {
     /** The lines of the forwarding header. */
     final List<String> forwarded;
 
+    /** Asked for now, as Netty no longer tells once the caller has left. */
+    final Executor eventLoop;
+
     private volatile @Nullable LimitedExchange limited;
 
     private Arrival(ServerHttpRequest request, String forwardingHeader) {
         this.request = RepeatableForm.of(request);
+        this.eventLoop = Servers.threadOf(request);
         this.forwarded = HeaderLines.of(request.getHeaders(), forwardingHeader);
     }
 

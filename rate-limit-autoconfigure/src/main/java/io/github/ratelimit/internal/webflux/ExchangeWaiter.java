@@ -4,20 +4,19 @@ import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.internal.adapter.AsyncWaiter;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.server.reactive.ServerHttpRequest;
 
 /** Waits for one request without a thread, and goes on in the request's own event loop. */
 final class ExchangeWaiter extends AsyncWaiter implements Executor {
 
-    private final ServerHttpRequest request;
+    private final Executor eventLoop;
     private final boolean takesSeat;
 
     /** The thread that is running one of this request's steps. Only that thread can find itself here. */
     private @Nullable Thread resumed;
 
-    ExchangeWaiter(RateLimitClock clock, ServerHttpRequest request, boolean takesSeat) {
+    ExchangeWaiter(RateLimitClock clock, Executor eventLoop, boolean takesSeat) {
         super(clock);
-        this.request = request;
+        this.eventLoop = eventLoop;
         this.takesSeat = takesSeat;
     }
 
@@ -33,7 +32,7 @@ final class ExchangeWaiter extends AsyncWaiter implements Executor {
             step.run();
             return;
         }
-        Servers.threadOf(request).execute(() -> {
+        eventLoop.execute(() -> {
             resumed = Thread.currentThread();
             try {
                 step.run();

@@ -1,6 +1,7 @@
 package io.github.ratelimit.internal.webflux;
 
 import io.github.ratelimit.internal.http.UpstreamFields;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.server.ServerWebExchange;
@@ -12,13 +13,14 @@ public final class FluxGateway {
     private FluxGateway() {}
 
     /** Admits the request under its route's policy, and then goes on. */
-    public static Mono<Void> admit(ServerWebExchange exchange, String policy, Supplier<Mono<Void>> next) {
+    public static Mono<Void> admit(
+            ServerWebExchange exchange, String policy, Map<String, ?> pathVariables, Supplier<Mono<Void>> next) {
         LimitedExchange limited = LimitedExchange.of(exchange);
         if (limited == null) {
             return next.get();
         }
         limited.moveTo(exchange);
-        return limited.unlessRefused(limited.admit(limited.web.rules.permitsOfRoute(policy)), next);
+        return limited.unlessRefused(limited.admit(limited.web.rules.permitsOfRoute(policy, pathVariables)), next);
     }
 
     /** Moves the upstream's rate limit fields into the gateway's own, and returns its other headers. */

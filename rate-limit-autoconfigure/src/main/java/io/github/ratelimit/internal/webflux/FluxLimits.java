@@ -1,8 +1,11 @@
 package io.github.ratelimit.internal.webflux;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.http.RouteKeys;
 import io.github.ratelimit.internal.http.WebRules;
+import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.KeySpec;
 import java.util.Map;
@@ -35,6 +38,8 @@ public final class FluxLimits {
         this.routes = routes;
         this.security = FluxSecurity.of(context);
         this.refusals = new ExchangeRefusals(rules.fields, routes, security, context);
+        // The first key reads its secret seed from the system, which must not happen on an event loop.
+        requireNonNull(Key.GLOBAL);
         Binder settings = Binder.get(context.getEnvironment());
         this.sessionCookie = settings.bind("server.reactive.session.cookie.name", String.class)
                 .orElseGet(() -> "SESSION");

@@ -29,9 +29,8 @@ final class FluxRoutes {
     static final boolean GATEWAY = ClassUtils.isPresent(
             "org.springframework.cloud.gateway.filter.GatewayFilter", FluxRoutes.class.getClassLoader());
 
-    private static final String OF_GATEWAY = "org.springframework.cloud.gateway.support.ServerWebExchangeUtils.";
-    private static final String GATEWAY_PATTERN = OF_GATEWAY + "gatewayPredicateMatchedPathAttr";
-    private static final String GATEWAY_VARIABLES = OF_GATEWAY + "uriTemplateVariables";
+    private static final String GATEWAY_PATTERN =
+            "org.springframework.cloud.gateway.support.ServerWebExchangeUtils.gatewayPredicateMatchedPathAttr";
 
     private final ApplicationContext context;
     private final String basePath;
@@ -107,7 +106,6 @@ final class FluxRoutes {
     }
 
     static Map<String, String> variables(ServerWebExchange routed) {
-        Map<String, String> own = routed.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE);
-        return own != null ? own : routed.getAttributeOrDefault(GATEWAY_VARIABLES, Map.of());
+        return routed.getAttributeOrDefault(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE, Map.of());
     }
 }

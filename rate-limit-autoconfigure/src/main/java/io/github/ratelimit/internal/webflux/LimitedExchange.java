@@ -14,6 +14,7 @@ import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.engine.Stage;
 import io.github.ratelimit.internal.http.RequestScope;
 import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.policy.Policy;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -61,7 +62,7 @@ final class LimitedExchange implements ActiveRequest {
         this.exchange = exchange;
         this.hasOrigin = request.getHeaders().getFirst(HttpHeaders.ORIGIN) != null;
         // A wait holds no thread here, so only a max-waiting that the user has set bounds it.
-        this.waiter = new ExchangeWaiter(web.rules.engine.clock(), arrival.request, properties.maxWaiting() != null);
+        this.waiter = new ExchangeWaiter(web.rules.engine.clock(), arrival.eventLoop, properties.maxWaiting() != null);
         this.scope = new RequestScope(
                 web.rules,
                 request.getMethod().name(),
@@ -102,6 +103,11 @@ final class LimitedExchange implements ActiveRequest {
     @Override
     public Caller caller() {
         return caller;
+    }
+
+    @Override
+    public boolean hasPassed(Policy policy) {
+        return lease.hasPassed(policy);
     }
 
     /** Meets the policies of one of the two filters, and then goes on with its chain, or refuses. */

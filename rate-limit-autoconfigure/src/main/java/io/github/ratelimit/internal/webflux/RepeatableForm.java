@@ -53,7 +53,10 @@ final class RepeatableForm extends ServerHttpRequestDecorator {
 
     @Override
     public Flux<DataBuffer> getBody() {
-        Flux<byte[]> bytes = kept;
-        return bytes == null ? super.getBody() : bytes.map(DefaultDataBufferFactory.sharedInstance::wrap);
+        // Spring asks for a form's body as soon as the request arrives, and reads it later.
+        return Flux.defer(() -> {
+            Flux<byte[]> bytes = kept;
+            return bytes == null ? super.getBody() : bytes.map(DefaultDataBufferFactory.sharedInstance::wrap);
+        });
     }
 }

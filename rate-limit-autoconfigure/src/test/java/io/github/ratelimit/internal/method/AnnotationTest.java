@@ -211,7 +211,7 @@ class AnnotationTest {
     void aRefusalPassesACatchAllHandlerAndLooksLikeTheFilters() {
         app.statuses(2, "/composed");
         app.statuses(2, "/filtered");
-        Reply byAnnotation = app.get("/composed", "Accept", "text/html");
+        Reply byAnnotation = app.get("/composed", "Accept", "text/csv");
         Reply byFilter = app.get("/filtered");
         assertThat(byAnnotation.status()).isEqualTo(429);
         assertThat(byAnnotation.body()).isEqualTo(byFilter.body().replace("filtered", "shop-composed"));

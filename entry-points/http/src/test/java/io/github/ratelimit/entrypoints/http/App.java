@@ -69,6 +69,7 @@ final class App implements AutoCloseable {
                         "server.address=127.0.0.1",
                         "server.shutdown=immediate",
                         "springdoc.api-docs.enabled=false",
+                        "spring.thymeleaf.check-template-location=false",
                         "spring.main.banner-mode=off",
                         "logging.level.root=warn",
                         "spring.autoconfigure.exclude=" + String.join(",", excluded))

@@ -11,8 +11,11 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -21,6 +24,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
 /** A real gateway on Redis, and an upstream that has the starter too. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class GatewayContract {
     private static final String FROM = HttpContract.FROM;
@@ -177,6 +181,8 @@ abstract class GatewayContract {
         assertThat(gateway.get("/keys/check", "X-API-Key", "real").status()).isEqualTo(200);
     }
 
+    /** Last, as closing an application shuts down the event loops that the others share with it. */
+    @Order(Integer.MAX_VALUE)
     @Test
     void aRouteWithAnUnknownPolicyStopsStartUpUnlessLimitsAreOff() {
         String settings =

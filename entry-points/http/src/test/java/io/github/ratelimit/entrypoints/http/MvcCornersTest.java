@@ -7,8 +7,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.context.annotation.Import;
 import org.springframework.data.annotation.Id;
+import org.springframework.data.keyvalue.repository.KeyValueRepository;
 import org.springframework.data.map.repository.config.EnableMapRepositories;
-import org.springframework.data.repository.CrudRepository;
 import org.springframework.data.rest.webmvc.config.RepositoryRestMvcConfiguration;
 import org.springframework.test.web.servlet.MockMvc;
 import org.springframework.test.web.servlet.request.MockMvcRequestBuilders;
@@ -47,9 +47,9 @@ class MvcCornersTest {
 
     public record Author(@Id String id) {}
 
-    public interface Books extends CrudRepository<Book, String> {}
+    public interface Books extends KeyValueRepository<Book, String> {}
 
-    public interface Authors extends CrudRepository<Author, String> {}
+    public interface Authors extends KeyValueRepository<Author, String> {}
 
     @EnableMapRepositories(considerNestedRepositories = true)
     @Import(RepositoryRestMvcConfiguration.class)

@@ -182,7 +182,7 @@ class WebFluxSetupTest {
     @Test
     void waitingRequestsHoldNoThreadAndOnlyAMaxWaitingThatIsSetBoundsThem() throws InterruptedException {
         String settings =
-                "rate-limit.policies.api.paths=/api/**\nrate-limit.policies.api.algorithm=leaky-bucket\nrate-limit.policies.api.max-wait=1h\nrate-limit.policies.api.limit=10/minute\n";
+                "rate-limit.policies.api.paths=/api/**\nrate-limit.policies.api.algorithm=token-bucket\nrate-limit.policies.api.burst=1\nrate-limit.policies.api.max-wait=1h\nrate-limit.policies.api.limit=10/minute\n";
         try (App app = start(settings, Handlers.class)) {
             app.get("/api/open");
             List<CompletableFuture<App.Reply>> waiting = IntStream.range(0, 300)
@@ -213,7 +213,11 @@ class WebFluxSetupTest {
 
     @Test
     void theApiDocumentHasTheLimitsOfPathsAndAnnotations() {
-        try (App app = start(ONE_A_MINUTE + "springdoc.api-docs.enabled=true", Handlers.class, Shop.OwnHandler.class)) {
+        try (App app = start(
+                ONE_A_MINUTE
+                        + "springdoc.api-docs.enabled=true\nspringdoc.enable-hateoas=false\nspringdoc.enable-data-rest=false",
+                Handlers.class,
+                Shop.OwnHandler.class)) {
             DocumentContext document = JsonPath.parse(app.get("/v3/api-docs").body());
             assertThat(document.<Map<String, Object>>read("$.paths./api/open.get.responses"))
                     .containsKey("429");
