@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.adapter;
 
+import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
@@ -28,6 +29,11 @@ public interface ActiveRequest {
 
     /** Returns whether the request has been charged under this policy. */
     boolean hasPassed(Policy policy);
+
+    /** Completes when the caller has these policies' keys at hand. On WebFlux a key resolver may take time. */
+    default CompletableFuture<?> loadKeys(List<PermitRequest> requests) {
+        return Lease.ADMITTED;
+    }
 
     /** Admits the request's own lease at its handler. Completes with null if the handler may run. */
     CompletableFuture<@Nullable Refusal> admit(List<PermitRequest> requests);

@@ -2,10 +2,17 @@ package io.github.ratelimit.internal.graphql;
 
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.engine.Engine;
+import io.github.ratelimit.internal.engine.Limiter;
+import io.github.ratelimit.internal.engine.PermitRequest;
+import io.github.ratelimit.internal.method.Declarations;
 import io.github.ratelimit.internal.method.MethodLimits;
 import io.github.ratelimit.internal.method.Origin;
 import io.github.ratelimit.internal.method.Subscriptions;
 import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.policy.KeyPart;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.graphql.server.WebGraphQlInterceptor;
@@ -58,14 +65,50 @@ abstract class CallerInterceptor implements WebGraphQlInterceptor, Ordered {
     /** Comes last, as another interceptor may authenticate the user of a WebSocket. */
     static final class OnWebFlux extends CallerInterceptor {
 
+        /** The fields' policies that count by a key resolver, among these policies in force. */
+        private record Resolved(Map<String, Limiter> limiters, List<PermitRequest> requests) {}
+
+        private final Engine engine;
+        private final Declarations declarations;
+        private volatile Resolved resolved = new Resolved(Map.of(), List.of());
+
+        OnWebFlux(Engine engine, Declarations declarations) {
+            this.engine = engine;
+            this.declarations = declarations;
+        }
+
         @Override
         public Mono<WebGraphQlResponse> intercept(WebGraphQlRequest operation, Chain chain) {
-            return Mono.deferContextual(context -> Mono.fromDirect(Subscriptions.asCaller(
-                    new Origin(Caller.NOBODY, null),
-                    context,
-                    new Object[0],
-                    client -> CallerInterceptor.next(
-                            chain, operation, client, context.getOrDefault(ActiveRequest.class, null)))));
+            return Mono.deferContextual(context -> {
+                ActiveRequest request = context.getOrDefault(ActiveRequest.class, null);
+                Mono<WebGraphQlResponse> response = Mono.defer(() -> Mono.fromDirect(Subscriptions.asCaller(
+                        new Origin(Caller.NOBODY, null),
+                        context,
+                        new Object[0],
+                        client -> CallerInterceptor.next(chain, operation, client, request))));
+                List<PermitRequest> toLoad = byResolver();
+                // A field reads its key at once, so a resolver must have answered by then.
+                return request == null || toLoad.isEmpty()
+                        ? response
+                        : Mono.fromFuture(request.loadKeys(toLoad), true).then(response);
+            });
+        }
+
+        private List<PermitRequest> byResolver() {
+            Resolved known = resolved;
+            Map<String, Limiter> limiters = engine.limiters();
+            if (known.limiters() != limiters) {
+                known = new Resolved(
+                        limiters,
+                        declarations.policiesOfFields().stream()
+                                .map(limiters::get)
+                                .filter(limiter -> limiter != null
+                                        && limiter.policy().key().has(KeyPart.Source.BEAN))
+                                .map(Limiter::request)
+                                .toList());
+                resolved = known;
+            }
+            return known.requests();
         }
 
         @Override

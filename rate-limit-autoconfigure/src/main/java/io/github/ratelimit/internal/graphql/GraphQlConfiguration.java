@@ -8,6 +8,8 @@ import graphql.execution.instrumentation.InstrumentationState;
 import graphql.execution.instrumentation.parameters.InstrumentationExecutionParameters;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.engine.Engine;
+import io.github.ratelimit.internal.method.Declarations;
 import io.github.ratelimit.internal.method.MethodLimits;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -85,8 +87,8 @@ public final class GraphQlConfiguration {
     static class OnWebFlux {
 
         @Bean
-        CallerInterceptor rateLimitGraphQlCallers() {
-            return new CallerInterceptor.OnWebFlux();
+        CallerInterceptor rateLimitGraphQlCallers(Engine engine, Declarations declarations) {
+            return new CallerInterceptor.OnWebFlux(engine, declarations);
         }
 
         @Bean

@@ -180,6 +180,15 @@ public final class Declarations {
         return Set.copyOf(uses.keySet());
     }
 
+    /** Returns the names of the policies that GraphQL's methods use. */
+    public synchronized List<String> policiesOfFields() {
+        return uses.entrySet().stream()
+                .filter(each -> each.getKey().entryPoint() == EntryPoint.GRAPHQL)
+                .flatMap(each -> each.getValue().stream().map(Use::policy))
+                .distinct()
+                .toList();
+    }
+
     synchronized boolean isUsed(String policy) {
         return uses.values().stream()
                 .flatMap(List::stream)

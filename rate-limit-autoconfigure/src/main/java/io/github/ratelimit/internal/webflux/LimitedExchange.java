@@ -144,6 +144,11 @@ final class LimitedExchange implements ActiveRequest {
                 : admit(Stage.METHOD, requests);
     }
 
+    @Override
+    public CompletableFuture<?> loadKeys(List<PermitRequest> requests) {
+        return withKeysLoaded(Stage.METHOD, requests, () -> Lease.ADMITTED);
+    }
+
     /** Admits the request at its handler, or fails with the refusal. */
     Mono<Void> admitOrFail(List<PermitRequest> requests) {
         return Mono.fromFuture(admit(requests), true).flatMap(refusal -> Mono.error(new RefusedException(refusal)));

@@ -118,6 +118,12 @@ class GraphQlApp {
             return "ok";
         }
 
+        @RateLimited(value = "1/minute", key = "bean:tenants")
+        @QueryMapping
+        String byResolver() {
+            return "ok";
+        }
+
         @RateLimited(value = "1/minute", key = "#account")
         @QueryMapping
         String byArgument(@Argument String account) {

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -167,6 +168,15 @@ abstract class GraphQlContract {
                 .isEqualTo(REFUSED);
         assertThat(ask(over(transport, address, "Authorization", "Bearer di.staff"), aliases(5, "plain")))
                 .isEqualTo(OK);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"http", "socket"})
+    void countsByAKeyResolver(String transport) {
+        assertThat(Stream.of("a", "a", "b")
+                        .map(tenant ->
+                                ask(over(transport, newAddress(), "X-Tenant", tenant + transport), "byResolver")))
+                .containsExactly(OK, REFUSED, OK);
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.github.ratelimit.entrypoints.rpc;
 
 import static org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDOM_PORT;
 
+import io.github.ratelimit.KeyResolver;
 import io.github.ratelimit.RateLimited;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -37,6 +38,11 @@ class GraphQlOnMvcTest extends GraphQlContract {
             return new AuthenticationWebSocketInterceptor(
                     new BearerTokenAuthenticationExtractor(),
                     new JwtAuthenticationProvider(Callers::decode)::authenticate);
+        }
+
+        @Bean
+        KeyResolver tenants() {
+            return request -> request.getHeader("X-Tenant");
         }
 
         /** Calls one method as Spring calls them all on virtual threads. */

@@ -2,6 +2,8 @@ package io.github.ratelimit.entrypoints.rpc;
 
 import static org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDOM_PORT;
 
+import io.github.ratelimit.reactive.KeyResolver;
+import java.time.Duration;
 import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.context.annotation.Bean;
@@ -47,6 +49,14 @@ class GraphQlOnWebFluxTest extends GraphQlContract {
             return new AuthenticationWebSocketInterceptor(
                     new BearerTokenAuthenticationExtractor(),
                     new JwtReactiveAuthenticationManager(token -> Mono.just(Callers.decode(token))));
+        }
+
+        /** Answers on another thread, as a database would. */
+        @Bean
+        KeyResolver tenants() {
+            return exchange -> Mono.justOrEmpty(
+                            exchange.getRequest().getHeaders().getFirst("X-Tenant"))
+                    .delayElement(Duration.ofMillis(1));
         }
 
         @Bean
