@@ -4,10 +4,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.internal.engine.Waiter;
+import io.github.ratelimit.internal.support.Scheduler;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +60,12 @@ public record BlockingWaiter(RateLimitClock clock, boolean holdsWorkerThread, bo
             // The future that is returned has the failure.
         }
         return turn;
+    }
+
+    /** As in a servlet container, three quarters of the workers are left to others. */
+    @Override
+    public int mostAtOnce() {
+        return ForkJoinTask.getPool() == Scheduler.WORKERS ? Scheduler.MOST_WORKERS / 4 : Integer.MAX_VALUE;
     }
 
     @Override

@@ -49,6 +49,8 @@ final class Acquisition {
 
     private final @Nullable Budget budget;
     private @Nullable Key seatedAs;
+
+    private int seats;
     private List<BookedTurns.Turn> turns = List.of();
     private long waitedMicros;
     private long abandonedMicros;
@@ -169,7 +171,8 @@ final class Acquisition {
     private boolean takeSeat() {
         for (Reservation reservation : reservations) {
             if (reservation.refuses() && maxWaitOf(reservation) > 0) {
-                seatedAs = engine.waitingRoom.enter(reservation.key()) ? reservation.key() : null;
+                seats = engine.waitingRoom.seatsFor(waiter);
+                seatedAs = engine.waitingRoom.enter(reservation.key(), seats) ? reservation.key() : null;
                 break;
             }
         }
@@ -194,7 +197,7 @@ final class Acquisition {
         }
         turns = List.of();
         if (seatedAs != null) {
-            engine.waitingRoom.leave(seatedAs);
+            engine.waitingRoom.leave(seatedAs, seats);
             seatedAs = null;
         }
     }

@@ -27,6 +27,11 @@ public interface Waiter {
     /** Returns whether a pause keeps one of a server's worker threads. {@code max-waiting} bounds only such callers. */
     boolean holdsWorkerThread();
 
+    /** Returns how many callers like this one may wait at once, if {@code max-waiting} knows nothing of their threads. */
+    default int mostAtOnce() {
+        return Integer.MAX_VALUE;
+    }
+
     /** Returns false if the caller must be refused where it would otherwise wait for a permit. */
     default boolean mayPause() {
         return true;

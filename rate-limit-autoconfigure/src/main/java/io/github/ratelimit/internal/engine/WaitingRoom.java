@@ -28,18 +28,23 @@ final class WaitingRoom {
         this.seats = seats;
     }
 
-    synchronized boolean enter(Key key) {
+    /** Returns how many seats a waiter takes, so that no more of its kind fit than its threads allow. */
+    int seatsFor(Waiter waiter) {
+        return Math.max(1, seats / waiter.mostAtOnce());
+    }
+
+    synchronized boolean enter(Key key, int count) {
         if (takenByKey.getOrDefault(key, 0) >= seats - taken) {
             return false;
         }
-        takenByKey.merge(key, 1, Integer::sum);
-        taken++;
+        takenByKey.merge(key, count, Integer::sum);
+        taken += count;
         return true;
     }
 
-    synchronized void leave(Key key) {
-        takenByKey.computeIfPresent(key, (same, count) -> count == 1 ? null : count - 1);
-        taken--;
+    synchronized void leave(Key key, int count) {
+        takenByKey.computeIfPresent(key, (same, held) -> held == count ? null : held - count);
+        taken -= count;
     }
 
     /** Lets a caller wait, with or without a seat, and counts it meanwhile. */

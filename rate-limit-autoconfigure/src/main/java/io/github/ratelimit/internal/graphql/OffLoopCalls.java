@@ -27,9 +27,6 @@ import org.springframework.util.function.SingletonSupplier;
  */
 final class OffLoopCalls implements BeanPostProcessor {
 
-    /** As many as a servlet container has workers, so that {@code max-waiting} leaves most of them free. */
-    private static final Executor WORKERS = Scheduler.newPool("rate-limit-graphql", 200);
-
     private final SingletonSupplier<MethodLimits> methods;
     private final SingletonSupplier<Engine> engine;
 
@@ -86,9 +83,9 @@ final class OffLoopCalls implements BeanPostProcessor {
     /** A decision in memory takes less time than a change of threads. A task may be a Callable, which must keep its executor. */
     private void execute(Runnable task, @Nullable Executor own) {
         if (hasCallables) {
-            (own != null ? own : WORKERS).execute(task);
+            (own != null ? own : Scheduler.WORKERS).execute(task);
         } else if (mayWait()) {
-            WORKERS.execute(task);
+            Scheduler.WORKERS.execute(task);
         } else {
             task.run();
         }

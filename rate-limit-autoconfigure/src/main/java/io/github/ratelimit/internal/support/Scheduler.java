@@ -33,6 +33,12 @@ public final class Scheduler {
     public static final Executor CALLBACKS =
             newPool("rate-limit-callbacks", Math.max(4, Runtime.getRuntime().availableProcessors()));
 
+    /** How many {@link #WORKERS} there may be: as many as a servlet container has. */
+    public static final int MOST_WORKERS = 200;
+
+    /** Runs an application's blocking methods in place of an event loop. */
+    public static final Executor WORKERS = newPool("rate-limit-workers", MOST_WORKERS);
+
     /** A task that repeats until it is closed. A run that has begun may finish: an interrupt would close its files. */
     public static final class Repeating implements AutoCloseable {
 

@@ -188,6 +188,12 @@ class GraphQlApp {
                     () -> field.<String, String>getDataLoader("echo").load("ok"));
         }
 
+        @RateLimited(value = "10/minute", maxWait = "1h")
+        @QueryMapping
+        String veryPatient() {
+            return "ok";
+        }
+
         @QueryMapping
         String broken() {
             throw new IllegalStateException("broken");

@@ -92,7 +92,7 @@ abstract class GraphQlContract {
         return transport.equals("http") ? http(address, header, value) : socket(address, header, value);
     }
 
-    private static ClientGraphQlResponse query(GraphQlClient client, String fields) {
+    static ClientGraphQlResponse query(GraphQlClient client, String fields) {
         return client.document("{" + fields + "}").execute().block(Duration.ofSeconds(30));
     }
 
@@ -110,7 +110,7 @@ abstract class GraphQlContract {
                 .toEntity(Integer.class);
     }
 
-    private static String aliases(int count, String field) {
+    static String aliases(int count, String field) {
         return IntStream.range(0, count).mapToObj(i -> "a" + i + ":" + field).collect(joining(" "));
     }
 

@@ -1,13 +1,18 @@
 package io.github.ratelimit.entrypoints.rpc;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDOM_PORT;
 
 import io.github.ratelimit.reactive.KeyResolver;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
 import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.graphql.client.ClientGraphQlResponse;
 import org.springframework.graphql.server.support.BearerTokenAuthenticationExtractor;
 import org.springframework.graphql.server.webflux.AuthenticationWebSocketInterceptor;
 import org.springframework.security.config.web.server.ServerHttpSecurity;
@@ -66,5 +71,20 @@ class GraphQlOnWebFluxTest extends GraphQlContract {
                             server -> server.jwt(jwt -> jwt.jwtDecoder(token -> Mono.just(Callers.decode(token)))))
                     .build();
         }
+    }
+
+    @Test
+    void oneCallerCannotMakeEveryWorkerWait() throws InterruptedException {
+        CompletableFuture<ClientGraphQlResponse> flood =
+                CompletableFuture.supplyAsync(() -> query(http(Callers.newAddress()), aliases(300, "veryPatient")));
+        clock.awaitWaiters(25);
+
+        assertThat(ask(http(Callers.newAddress()), "plain")).isEqualTo("ok");
+
+        await().until(() -> {
+            clock.advance(Duration.ofHours(1));
+            return flood.isDone();
+        });
+        assertThat(flood.join().getErrors()).isNotEmpty();
     }
 }
