@@ -53,6 +53,7 @@
     <module>boot-3.5</module>
     <module>boot-4.0</module>
     <module>boot-4.2</module>
+    <module>http</module>
     <module>gradle</module>
     <module>kotlin</module>
   </modules>

@@ -19,10 +19,10 @@
   </properties>
 
   <modules>
-    <module>http</module>
     <module>messaging</module>
     <module>rpc</module>
     <module>ai</module>
+    <module>benchmarks</module>
   </modules>
 
   <dependencies>

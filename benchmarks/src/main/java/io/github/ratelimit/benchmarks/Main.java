@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 /** Runs the named groups of benchmarks, or all of them, and prints their tables as Markdown. */
 public final class Main {
 
-    private interface Group {
+    interface Group {
         void run() throws Exception;
     }
 
@@ -31,7 +31,7 @@ public final class Main {
         groups.put("variants", Main::variants);
         groups.put("requests", Main::requests);
         groups.put("memory", Main::memory);
-        groups.put("http", Main::http);
+        groups.put("http", HttpBenchmark::print);
         groups.put("redis", RedisBenchmark::onOneServer);
         groups.put("cluster", RedisBenchmark::onACluster);
         groups.put("postgresql", SqlBenchmark::onPostgres);
@@ -40,6 +40,10 @@ public final class Main {
         groups.put("overload", OverloadBenchmark::print);
         groups.put("client", ClientBenchmark::run);
         groups.put("startup", Main::startup);
+        run(groups, names);
+    }
+
+    static void run(Map<String, Group> groups, String[] names) throws Exception {
         if (!groups.keySet().containsAll(List.of(names))) {
             throw new IllegalArgumentException("The groups are " + groups.keySet());
         }
@@ -133,20 +137,6 @@ public final class Main {
                 MemoryBenchmark.inOwnProcess());
     }
 
-    private static void http() throws IOException, InterruptedException {
-        Map<String, List<Double>> routes = HttpBenchmark.run();
-        List<Double> baseline = requireNonNull(routes.get(HttpBenchmark.BASELINE));
-        heading("route", "requests a second", "share of unlimited", "middle half of the rounds");
-        routes.forEach((route, rounds) -> {
-            List<Double> shares = IntStream.range(0, rounds.size())
-                    .mapToObj(round -> rounds.get(round) / baseline.get(round))
-                    .toList();
-            row(
-                    "%s | %,.0f | %.3f | %.2f to %.2f",
-                    route, quartile(rounds, 2), quartile(shares, 2), quartile(shares, 1), quartile(shares, 3));
-        });
-    }
-
     private static void startup() throws IOException, InterruptedException {
         List<StartupBenchmark.Round> rounds = StartupBenchmark.run();
         heading("start-up", "Actuator alone", "with the starter", "added", "middle half of the rounds");
@@ -175,7 +165,7 @@ public final class Main {
                 quartile(added, 3));
     }
 
-    private static double quartile(List<Double> values, int quarter) {
+    static double quartile(List<Double> values, int quarter) {
         return values.stream().sorted().toList().get(values.size() * quarter / 4);
     }
 

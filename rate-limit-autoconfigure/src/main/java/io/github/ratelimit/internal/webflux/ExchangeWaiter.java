@@ -2,7 +2,9 @@ package io.github.ratelimit.internal.webflux;
 
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.internal.adapter.AsyncWaiter;
+import io.github.ratelimit.internal.support.Scheduler;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** Waits for one request without a thread, and goes on in the request's own event loop. */
@@ -32,14 +34,21 @@ final class ExchangeWaiter extends AsyncWaiter implements Executor {
             step.run();
             return;
         }
-        eventLoop.execute(() -> {
-            resumed = Thread.currentThread();
-            try {
-                step.run();
-            } finally {
-                resumed = null;
-            }
-        });
+        try {
+            eventLoop.execute(() -> resume(step));
+        } catch (RejectedExecutionException shutDown) {
+            // The step still has permits to give back.
+            Scheduler.CALLBACKS.execute(() -> resume(step));
+        }
+    }
+
+    private void resume(Runnable step) {
+        resumed = Thread.currentThread();
+        try {
+            step.run();
+        } finally {
+            resumed = null;
+        }
     }
 
     @Override

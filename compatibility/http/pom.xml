@@ -1,0 +1,150 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.github.ratelimit</groupId>
+    <artifactId>rate-limit-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>compatibility-http</artifactId>
+  <packaging>pom</packaging>
+  <name>Rate Limit over HTTP</name>
+  <description>One suite on Tomcat, Jetty and Netty, WebFlux under BlockHound, and both flavours of Spring Cloud Gateway</description>
+
+  <modules>
+    <module>boot-3.5</module>
+    <module>boot-4.0</module>
+    <module>boot-4.2</module>
+  </modules>
+
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <!-- Each module depends on everything. Each run of its tests takes some of that off the class path. -->
+    <servlet.stack>jakarta.servlet:*,org.apache.tomcat*:*,org.eclipse.jetty*:*,org.springframework:spring-webmvc,org.springframework.data:spring-data-rest*,org.springframework.boot:spring-boot-tomcat,org.springframework.boot:spring-boot-jetty,org.springframework.boot:spring-boot-webmvc*,org.springframework.boot:spring-boot-servlet</servlet.stack>
+    <suite.without>${servlet.stack}</suite.without>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.github.ratelimit</groupId>
+      <artifactId>rate-limit-starter</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.github.ratelimit</groupId>
+      <artifactId>rate-limit-test</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.github.ratelimit</groupId>
+      <artifactId>test-servers</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-security</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-redis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-starter-gateway-server-webflux</artifactId>
+      <version>${spring-cloud.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-starter-gateway-server-webmvc</artifactId>
+      <version>${spring-cloud.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-circuitbreaker</artifactId>
+      <version>2.4.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor.tools</groupId>
+      <artifactId>blockhound</artifactId>
+      <version>${blockhound.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-surefire-plugin</artifactId>
+          <configuration>
+            <!-- BlockHound needs the second. -->
+            <argLine>-XX:TieredStopAtLevel=1 -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
+          </configuration>
+          <executions>
+            <execution>
+              <id>default-test</id>
+              <configuration>
+                <classpathDependencyExcludes>org.springframework.cloud:*,${suite.without}</classpathDependencyExcludes>
+                <excludes>
+                  <exclude>**/*GatewayTest.java</exclude>
+                  <exclude>**/*$*</exclude>
+                </excludes>
+              </configuration>
+            </execution>
+            <execution>
+              <id>webflux-gateway</id>
+              <goals>
+                <goal>test</goal>
+              </goals>
+              <configuration>
+                <classpathDependencyExcludes>${servlet.stack},org.springframework.cloud:*webmvc</classpathDependencyExcludes>
+                <includes>
+                  <include>**/WebFluxGatewayTest.java</include>
+                </includes>
+              </configuration>
+            </execution>
+            <execution>
+              <id>mvc-gateway</id>
+              <goals>
+                <goal>test</goal>
+              </goals>
+              <configuration>
+                <classpathDependencyExcludes>org.springframework:spring-webflux,org.springframework.boot:spring-boot-webflux*,org.springframework.cloud:*webflux,org.springdoc:*</classpathDependencyExcludes>
+                <includes>
+                  <include>**/MvcGatewayTest.java</include>
+                </includes>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
+</project>
