@@ -192,6 +192,13 @@
       </exclusions>
     </dependency>
     <dependency>
+      <!-- Spring AI's own hints for native images look for it. -->
+      <groupId>com.knuddels</groupId>
+      <artifactId>jtokkit</artifactId>
+      <version>1.1.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.github.resilience4j</groupId>
       <artifactId>resilience4j-circuitbreaker</artifactId>
       <version>2.4.0</version>

@@ -67,6 +67,8 @@ class PublicApiTest {
     @Test
     void noPublicSignatureMentionsAnInternalType() {
         assertThat(PUBLIC_TYPES)
+                // Reflection needs the libraries that a signature names, and the gateways are not on this class path.
+                .filteredOn(type -> !type.getPackageName().endsWith(".gateway"))
                 .flatMap(type -> signaturesOf(type.reflect()))
                 .isNotEmpty()
                 .noneMatch(signature -> signature.contains(ROOT + "internal."));

@@ -12,6 +12,7 @@ import io.github.ratelimit.internal.messaging.MessagingConfiguration;
 import io.github.ratelimit.internal.method.MethodConfiguration;
 import io.github.ratelimit.internal.redis.RedisConfiguration;
 import io.github.ratelimit.internal.servlet.ServletConfiguration;
+import io.github.ratelimit.internal.setup.WebFluxApp;
 import io.github.ratelimit.internal.webflux.WebFluxConfiguration;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -21,6 +22,7 @@ import org.springframework.context.annotation.Import;
 @Configuration(proxyBeanMethods = false)
 @Conditional(OnRateLimitEnabled.class)
 @Import({
+    WebFluxApp.class,
     StoreConfiguration.class,
     MetricsConfiguration.class,
     EngineConfiguration.class,

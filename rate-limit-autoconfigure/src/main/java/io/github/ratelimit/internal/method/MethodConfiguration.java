@@ -4,6 +4,7 @@ import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.setup.PolicyInstaller;
+import io.github.ratelimit.internal.setup.WebFluxApp;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -11,7 +12,6 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -56,7 +56,6 @@ public final class MethodConfiguration {
             Engine engine,
             PolicyInstaller installer,
             ObjectProvider<ActiveRequest.Finder> requests,
-            ObjectProvider<OnWebFlux> webFlux,
             ConfigurableApplicationContext context) {
         return new MethodLimits(
                 advisor.methods(),
@@ -65,7 +64,7 @@ public final class MethodConfiguration {
                 engine,
                 name -> installer.install(engine, name),
                 requests.getIfAvailable(() -> ActiveRequest.Finder.NONE),
-                webFlux.getIfAvailable() != null,
+                WebFluxApp.is(context),
                 context);
     }
 
@@ -78,11 +77,6 @@ public final class MethodConfiguration {
             installer.checkComplete(engine, declarations::isUsed);
         };
     }
-
-    /** Is a bean only in a reactive web application, whose context type has moved between Spring Boot 3.5 and 4. */
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-    static class OnWebFlux {}
 
     /**
      * Registers the auto-proxy creator, as Spring Boot does not under {@code spring.aop.auto=false} or {@code

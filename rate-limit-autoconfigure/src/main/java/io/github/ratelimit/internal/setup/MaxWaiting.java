@@ -2,7 +2,6 @@ package io.github.ratelimit.internal.setup;
 
 import io.github.ratelimit.internal.config.RateLimitProperties;
 import java.util.List;
-import org.springframework.boot.web.context.reactive.ReactiveWebApplicationContext;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
@@ -24,7 +23,7 @@ public final class MaxWaiting {
         if (properties.maxWaiting() != null) {
             return properties.maxWaiting();
         }
-        if (context instanceof ReactiveWebApplicationContext) {
+        if (WebFluxApp.is(context)) {
             return WITHOUT_WORKER_THREADS;
         }
         Environment environment = context.getEnvironment();

@@ -3,7 +3,6 @@ package io.github.ratelimit.internal.setup;
 import io.github.ratelimit.KeyResolver;
 import io.github.ratelimit.RefusalHandler;
 import java.util.List;
-import org.springframework.boot.web.context.reactive.ReactiveWebApplicationContext;
 import org.springframework.context.ApplicationContext;
 
 /** An interface that applications implement, and its twin for WebFlux. A bean of the other stack's type would never be called. */
@@ -14,20 +13,16 @@ public record Twins(Class<?> forServlets, Class<?> forWebFlux) {
     public static final Twins REFUSAL_HANDLER =
             new Twins(RefusalHandler.class, io.github.ratelimit.reactive.RefusalHandler.class);
 
-    private static boolean isWebFlux(ApplicationContext context) {
-        return context instanceof ReactiveWebApplicationContext;
-    }
-
     public List<String> beans(ApplicationContext context) {
-        return List.of(context.getBeanNamesForType(isWebFlux(context) ? forWebFlux : forServlets, true, false));
+        return List.of(context.getBeanNamesForType(WebFluxApp.is(context) ? forWebFlux : forServlets, true, false));
     }
 
     public List<String> beansOfOtherStack(ApplicationContext context) {
-        return List.of(context.getBeanNamesForType(isWebFlux(context) ? forServlets : forWebFlux, true, false));
+        return List.of(context.getBeanNamesForType(WebFluxApp.is(context) ? forServlets : forWebFlux, true, false));
     }
 
     public String advice(ApplicationContext context) {
-        return "In this application it must implement " + (isWebFlux(context) ? forWebFlux : forServlets).getName()
+        return "In this application it must implement " + (WebFluxApp.is(context) ? forWebFlux : forServlets).getName()
                 + ".";
     }
 }

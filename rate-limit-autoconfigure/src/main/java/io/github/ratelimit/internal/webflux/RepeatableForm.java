@@ -1,8 +1,8 @@
 package io.github.ratelimit.internal.webflux;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.core.io.buffer.DataBufferLimitException;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.core.io.buffer.DefaultDataBufferFactory;
 import org.springframework.http.HttpHeaders;
@@ -34,13 +34,15 @@ final class RepeatableForm extends ServerHttpRequestDecorator {
     /** Keeps the bytes that are read from now on. Reading stops past {@code mostBytes}, and fails for every reader. */
     synchronized void keep(int mostBytes) {
         if (kept == null) {
-            kept = DataBufferUtils.join(super.getBody(), mostBytes)
+            AtomicInteger size = new AtomicInteger();
+            kept = super.getBody()
                     .map(RepeatableForm::drain)
-                    .onErrorMap(
-                            DataBufferLimitException.class,
-                            tooLarge -> new ResponseStatusException(HttpStatusCode.valueOf(413), null, tooLarge))
-                    .cache()
-                    .flux();
+                    .doOnNext(bytes -> {
+                        if (size.addAndGet(bytes.length) > mostBytes) {
+                            throw new ResponseStatusException(HttpStatusCode.valueOf(413));
+                        }
+                    })
+                    .cache();
         }
     }
 

@@ -27,6 +27,11 @@ import org.springframework.context.ConfigurableApplicationContext;
 
 /** A real application on a clock that the test moves, and an HTTP client for it. */
 final class App implements AutoCloseable {
+    static {
+        // Reactor Netty can lose a request that comes before it has finished with the last one on that connection.
+        System.setProperty("jdk.httpclient.allowRestrictedHeaders", "connection");
+    }
+
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -92,8 +97,10 @@ final class App implements AutoCloseable {
 
     CompletableFuture<Reply> send(String method, String path, String body, String... headers) {
         URI uri = URI.create(path.startsWith("/") ? "http://127.0.0.1:" + port() + path : path);
-        HttpRequest.Builder request =
-                HttpRequest.newBuilder(uri).method(method, HttpRequest.BodyPublishers.ofString(body));
+        HttpRequest.Builder request = HttpRequest.newBuilder(uri)
+                .timeout(Duration.ofSeconds(60))
+                .header("Connection", "close")
+                .method(method, HttpRequest.BodyPublishers.ofString(body));
         for (int i = 0; i < headers.length; i += 2) {
             request.setHeader(headers[i], headers[i + 1]);
         }
