@@ -25,7 +25,7 @@
     <maven.install.skip>true</maven.install.skip>
     <!-- Each module depends on everything. Each run of its tests takes some of that off the class path. -->
     <servlet.stack>jakarta.servlet:*,org.apache.tomcat*:*,org.eclipse.jetty*:*,org.springframework:spring-webmvc,org.springframework.data:spring-data-rest*,org.springframework.boot:spring-boot-tomcat,org.springframework.boot:spring-boot-jetty,org.springframework.boot:spring-boot-webmvc*,org.springframework.boot:spring-boot-servlet</servlet.stack>
-    <suite.without>${servlet.stack}</suite.without>
+    <suite.without>org.springframework.cloud:*,${servlet.stack}</suite.without>
   </properties>
 
   <dependencies>
@@ -111,7 +111,7 @@
             <execution>
               <id>default-test</id>
               <configuration>
-                <classpathDependencyExcludes>org.springframework.cloud:*,${suite.without}</classpathDependencyExcludes>
+                <classpathDependencyExcludes>${suite.without}</classpathDependencyExcludes>
                 <excludes>
                   <exclude>**/*GatewayTest.java</exclude>
                   <exclude>**/*$*</exclude>
@@ -124,7 +124,7 @@
                 <goal>test</goal>
               </goals>
               <configuration>
-                <classpathDependencyExcludes>${servlet.stack},org.springframework.cloud:*webmvc</classpathDependencyExcludes>
+                <classpathDependencyExcludes>${servlet.stack},org.springframework.cloud:*mvc</classpathDependencyExcludes>
                 <includes>
                   <include>**/WebFluxGatewayTest.java</include>
                 </includes>
@@ -136,7 +136,7 @@
                 <goal>test</goal>
               </goals>
               <configuration>
-                <classpathDependencyExcludes>org.springframework:spring-webflux,org.springframework.boot:spring-boot-webflux*,org.springframework.cloud:*webflux,org.springdoc:*</classpathDependencyExcludes>
+                <classpathDependencyExcludes>org.springframework:spring-webflux,org.springframework.boot:spring-boot-webflux*,org.springframework.cloud:*webflux,org.springframework.cloud:spring-cloud-gateway-server:jar,org.springdoc:*</classpathDependencyExcludes>
                 <includes>
                   <include>**/MvcGatewayTest.java</include>
                 </includes>

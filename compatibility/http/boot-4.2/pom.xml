@@ -14,7 +14,7 @@
   <description>Every server, every store, and both flavours of Spring Cloud Gateway</description>
 
   <properties>
-    <suite.without></suite.without>
+    <suite.without>org.springframework.cloud:*</suite.without>
   </properties>
 
   <dependencies>

@@ -108,6 +108,8 @@ class RuntimeHintsTest {
             TYPE_BY_NAME.matcher(Files.readString(source)).results().forEach(match -> names.add(match.group(1)));
         }
         assertThat(names)
+                // The gateways are not on this class path.
+                .filteredOn(name -> !name.contains(".gateway."))
                 .hasSizeGreaterThanOrEqualTo(8)
                 .allSatisfy(name -> assertThat(reflection().onType(Class.forName(name)))
                         .as(name)
