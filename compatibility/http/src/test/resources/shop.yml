@@ -1,3 +1,4 @@
+spring.reactor.context-propagation: limited
 management:
   endpoints.web.exposure.include: health, ratelimits
   endpoint.ratelimits.access: unrestricted

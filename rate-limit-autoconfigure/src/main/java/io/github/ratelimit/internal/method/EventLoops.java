@@ -2,7 +2,6 @@ package io.github.ratelimit.internal.method;
 
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.policy.Caller;
-import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Policy;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -49,9 +48,7 @@ final class EventLoops {
             if (engine.store().isShared()) {
                 return "it blocks that thread until the store has answered";
             }
-            if (caller == Caller.NOBODY
-                    && !policy.key().isGlobal()
-                    && !policy.key().is(KeyPart.Source.EXPRESSION)) {
+            if (caller == Caller.NOBODY && method.countsCallers()) {
                 return "it cannot tell who is calling, so all such calls share one allowance";
             }
             if (policy.effectiveLimits(null, null).maxWaitMicros() > 0) {

@@ -7,6 +7,7 @@ import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Limit;
 import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.policy.Policy;
@@ -64,6 +65,14 @@ final class LimitedMethod {
                     annotated.where() + " frees its concurrency place when it first suspends."
                             + " Add org.jetbrains.kotlinx:kotlinx-coroutines-reactor to hold it until the function ends.");
         }
+    }
+
+    boolean countsCallers() {
+        return limits.stream()
+                .map(limit -> engine.limiter(limit.policy).policy())
+                .anyMatch(policy -> policy.enabled()
+                        && !policy.key().isGlobal()
+                        && !policy.key().is(KeyPart.Source.EXPRESSION));
     }
 
     /** Returns whether a {@link CompletableFuture} can stand for the method's result. */

@@ -196,6 +196,17 @@ public final class MethodLimits implements MethodInterceptor {
                         .anyMatch(policy -> policy.paths().isEmpty() && !declarations.isUsed(policy.name()));
     }
 
+    /** Returns the beans' methods that count by caller and can find that only in their thread, as they return a plain value. */
+    public List<String> plainMethodsThatCountCallers() {
+        return declarations.declared().stream()
+                .filter(method -> method.entryPoint() == EntryPoint.BEAN)
+                .map(this::prepare)
+                .filter(method -> method.reactive == null && method.countsCallers())
+                .map(method -> method.annotated.where())
+                .sorted()
+                .toList();
+    }
+
     /**
      * Returns a copy of a request's caller that serves every limited method which is no request handler, and every policy without
      * paths, as a {@code ChatClient} may use that.

@@ -83,6 +83,11 @@ public final class WebFluxConfiguration {
     }
 
     @Bean
+    CallerPropagation rateLimitCallerPropagation(MethodLimits methods, Environment environment) {
+        return new CallerPropagation(methods, environment);
+    }
+
+    @Bean
     SmartInitializingSingleton rateLimitWebFluxStart(FluxLimits web) {
         return () -> {
             web.security.watchLogins();

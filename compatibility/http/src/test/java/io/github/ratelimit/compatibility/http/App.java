@@ -24,6 +24,9 @@ import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.http.client.ReactorResourceFactory;
+import reactor.core.publisher.Hooks;
 
 /** A real application on a clock that the test moves, and an HTTP client for it. */
 final class App implements AutoCloseable {
@@ -36,7 +39,16 @@ final class App implements AutoCloseable {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     @EnableAutoConfiguration
-    static class Everything {}
+    static class Everything {
+        /** The global event loops would stop for every application when the first one closes. */
+        @Bean
+        ReactorResourceFactory ownEventLoops() {
+            ReactorResourceFactory resources = new ReactorResourceFactory();
+            resources.setUseGlobalResources(false);
+            resources.setShutdownQuietPeriod(Duration.ZERO);
+            return resources;
+        }
+    }
 
     record Reply(int status, java.net.http.HttpHeaders headers, String body) {
         /** Returns a field's one value, or null. Fails if it was sent twice. */
@@ -143,5 +155,6 @@ final class App implements AutoCloseable {
     @Override
     public void close() {
         context.close();
+        Hooks.disableAutomaticContextPropagation();
     }
 }

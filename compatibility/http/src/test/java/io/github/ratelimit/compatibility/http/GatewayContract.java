@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.ratelimit.testing.database.PlainRedis;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -11,11 +14,9 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.TempDir;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -24,13 +25,12 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
 /** A real gateway on Redis, and an upstream that has the starter too. */
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class GatewayContract {
     private static final String FROM = HttpContract.FROM;
 
     private final Stack stack;
-    private final String routes;
+    private final String flavour;
     private final Class<?> javaRoutes;
 
     private PlainRedis redis;
@@ -39,7 +39,7 @@ abstract class GatewayContract {
 
     GatewayContract(Stack stack, String flavour, Class<?> javaRoutes) {
         this.stack = stack;
-        this.routes = "spring.cloud.gateway.server." + flavour + ".routes";
+        this.flavour = flavour;
         this.javaRoutes = javaRoutes;
     }
 
@@ -71,7 +71,7 @@ abstract class GatewayContract {
     }
 
     private String route(int index, String path, String filter) {
-        String route = routes + "[" + index + "].";
+        String route = "spring.cloud.gateway.server." + flavour + ".routes[" + index + "].";
         return route + "id=route-" + index + "\n" + route + "uri=${upstream}\n" + route + "predicates[0]=Path=" + path
                 + "\n" + route + "filters[0]=" + filter + "\n";
     }
@@ -181,8 +181,19 @@ abstract class GatewayContract {
         assertThat(gateway.get("/keys/check", "X-API-Key", "real").status()).isEqualTo(200);
     }
 
-    /** Last, as closing an application shuts down the event loops that the others share with it. */
-    @Order(Integer.MAX_VALUE)
+    @Test
+    void theManualsExampleLimitsItsRoute(@TempDir Path directory) throws IOException {
+        String example = Files.readString(Path.of("../../../docs/gateway.md")).split("```(yaml)?", -1)[1];
+        Path file = Files.writeString(
+                directory.resolve("example.yml"),
+                example.replace("webflux", flavour)
+                        .replace("http://orders:8080", "http://127.0.0.1:" + upstream.port()));
+        try (App app = new App(stack, "none", "spring.config.import=" + file.toUri())) {
+            assertThat(app.get("/orders/1").header("RateLimit-Policy"))
+                    .isEqualTo("\"everyone\";q=1000;w=60, \"orders\";q=10;w=1");
+        }
+    }
+
     @Test
     void aRouteWithAnUnknownPolicyStopsStartUpUnlessLimitsAreOff() {
         String settings =

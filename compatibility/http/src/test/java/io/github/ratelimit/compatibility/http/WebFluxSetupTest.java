@@ -70,6 +70,13 @@ class WebFluxSetupTest {
             return answer.asMono();
         }
 
+        @GetMapping("/stock/later")
+        Mono<String> stockLater() {
+            return Mono.delay(Duration.ZERO)
+                    .publishOn(Schedulers.boundedElastic())
+                    .map(tick -> stock.now());
+        }
+
         @GetMapping("/stock")
         String stock(@RequestParam(required = false) String any) {
             return stock.now();
@@ -159,9 +166,20 @@ class WebFluxSetupTest {
 
     @Test
     void aHandlerOnAnExecutorPassesItsCallerOn() {
-        try (App app = start("rate-limit.trusted-proxies=127.0.0.1", Handlers.class, BlockingHandlers.class)) {
+        try (App app = start(
+                "rate-limit.trusted-proxies=127.0.0.1\nspring.reactor.context-propagation=limited",
+                Handlers.class,
+                BlockingHandlers.class)) {
             assertThat(app.statuses(2, "/stock", FROM, "192.0.2.1")).containsExactly(200, 429);
             assertThat(app.get("/stock", FROM, "192.0.2.2").status()).isEqualTo(200);
+        }
+    }
+
+    @Test
+    void aBlockingServiceOnAnotherSchedulerKnowsItsCaller() {
+        try (App app = start("rate-limit.trusted-proxies=127.0.0.1", Handlers.class)) {
+            assertThat(app.statuses(2, "/stock/later", FROM, "192.0.2.1")).containsExactly(200, 429);
+            assertThat(app.get("/stock/later", FROM, "192.0.2.2").status()).isEqualTo(200);
         }
     }
 
