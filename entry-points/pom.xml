@@ -23,6 +23,7 @@
     <module>rpc</module>
     <module>ai</module>
     <module>benchmarks</module>
+    <module>protocol-benchmarks</module>
   </modules>
 
   <dependencies>
