@@ -22,7 +22,11 @@ public final class EntryPoints {
     static ConfigurableApplicationContext onNetty(Map<String, Object> settings, Class<?>... beans) {
         return Apps.builder(
                         WebApplicationType.REACTIVE,
-                        Map.of("spring.cloud.gateway.server.webflux.enabled", false),
+                        Map.of(
+                                "spring.cloud.gateway.server.webflux.enabled",
+                                false,
+                                "spring.cloud.gateway.server.webflux.redis.enabled",
+                                false),
                         beans)
                 .properties(
                         "spring.autoconfigure.exclude=org.springframework.boot.tomcat.autoconfigure.reactive.TomcatReactiveWebServerAutoConfiguration")

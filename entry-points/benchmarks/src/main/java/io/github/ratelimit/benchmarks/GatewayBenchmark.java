@@ -71,15 +71,26 @@ final class GatewayBenchmark {
 
     private static Map<String, Object> settings(PlainRedis redis, DisposableServer upstream) {
         Map<String, Object> settings = new HashMap<>(Map.of(
-                "spring.cloud.gateway.server.webflux.enabled", true,
-                "spring.application.name", "gateway",
-                "spring.data.redis.host", "127.0.0.1",
-                "spring.data.redis.port", redis.port(),
-                "rate-limit.store", "redis",
-                "rate-limit.redis.timeout", "10s",
-                "rate-limit.policies.bucket.limit", PER_SECOND + "/second",
-                "rate-limit.policies.bucket.algorithm", "token-bucket",
-                "rate-limit.policies.log.limit", PER_SECOND + "/second"));
+                "spring.cloud.gateway.server.webflux.enabled",
+                true,
+                "spring.cloud.gateway.server.webflux.redis.enabled",
+                true,
+                "spring.application.name",
+                "gateway",
+                "spring.data.redis.host",
+                "127.0.0.1",
+                "spring.data.redis.port",
+                redis.port(),
+                "rate-limit.store",
+                "redis",
+                "rate-limit.redis.timeout",
+                "10s",
+                "rate-limit.policies.bucket.limit",
+                PER_SECOND + "/second",
+                "rate-limit.policies.bucket.algorithm",
+                "token-bucket",
+                "rate-limit.policies.log.limit",
+                PER_SECOND + "/second"));
         List<String> routes = List.of("RequestRateLimiter", "RateLimit", "unlimited");
         for (int i = 0; i < routes.size(); i++) {
             settings.put(ROUTES + "[" + i + "].id", routes.get(i));
