@@ -6,6 +6,7 @@ rate-limit:
   policies:
     orders: { limit: 2/minute }
     accounts: { key: "path:account", limit: 1/minute }
+    users: { key: user, limit: 1/minute }
     second: { paths: /second/**, limit: 10/second }
     api: { paths: /both/**, limit: 5/minute }
     form: { paths: /form/**, key: "param:name", limit: 1/minute, stage: after-auth }

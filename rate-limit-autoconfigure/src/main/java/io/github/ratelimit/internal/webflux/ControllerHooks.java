@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.internal.adapter.Causes;
-import io.github.ratelimit.internal.adapter.CurrentCaller;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.http.OwnExceptionHandlers;
 import io.github.ratelimit.internal.method.MethodLimits;
-import io.github.ratelimit.internal.policy.Caller;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
@@ -73,8 +71,8 @@ final class ControllerHooks implements BeanPostProcessor {
         if (bean instanceof RequestMappingHandlerAdapter adapter
                 && new DirectFieldAccessor(adapter).getPropertyValue("scheduler") instanceof Scheduler blocking) {
             adapter.setBlockingExecutor(task -> {
-                Caller caller = CurrentCaller.get();
-                blocking.schedule(() -> CurrentCaller.runAs(caller, task));
+                LimitedExchange limited = LimitedExchange.ofThisThread();
+                blocking.schedule(limited == null ? task : () -> limited.runBlocking(task));
             });
         }
         return bean;

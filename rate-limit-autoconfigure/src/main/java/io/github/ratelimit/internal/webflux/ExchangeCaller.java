@@ -1,5 +1,7 @@
 package io.github.ratelimit.internal.webflux;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Stage;
@@ -10,6 +12,7 @@ import io.github.ratelimit.internal.http.RequestSource;
 import io.github.ratelimit.internal.policy.FilterStage;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.KeyPart;
+import io.github.ratelimit.internal.security.ReactiveUsers;
 import io.github.ratelimit.internal.security.Users;
 import java.security.Principal;
 import java.util.List;
@@ -40,10 +43,12 @@ final class ExchangeCaller extends HttpCaller {
     /** Loads what these policies will read at a stage. Returns null if all of it is at hand. */
     @Nullable
     Mono<Void> load(Stage stage, List<PermitRequest> requests) {
-        Mono<Void> loading = stage == Stage.AFTER_AUTH && limited.web.needsUser() ? loadUser() : null;
+        // A gateway's own filter may sign a user in after the last WebFilter.
+        Mono<Void> loading = stage != Stage.BEFORE_AUTH && user == null && limited.web.needsUser() ? loadUser() : null;
         for (int i = 0; i < requests.size(); i++) {
             Limiter limiter = requests.get(i).limiter();
             if (stage == Stage.BEFORE_AUTH && limiter.stage() == FilterStage.AFTER_AUTH) {
+                // Its key is not read yet. But it guards sign-ins by now, and leaves a signed-in session alone.
                 loading = limiter.guardsSignIns() ? both(loading, loadSession()) : loading;
                 continue;
             }
@@ -61,13 +66,16 @@ final class ExchangeCaller extends HttpCaller {
     }
 
     private @Nullable Mono<Void> loadUser() {
-        Mono<Principal> principal = limited.exchange().getPrincipal();
-        return principal.equals(Mono.empty())
-                ? null
-                : principal
-                        .filter(Users::isAuthenticated)
-                        .doOnNext(this::onUser)
-                        .then();
+        Mono<Principal> ofExchange = limited.exchange().getPrincipal();
+        Mono<Principal> ofContext = ReactiveUsers.in(limited.context());
+        if (ofContext == null && ofExchange.equals(Mono.empty())) {
+            return null;
+        }
+        return ofExchange
+                .filter(Users::isAuthenticated)
+                .switchIfEmpty(requireNonNullElse(ofContext, Mono.empty()))
+                .doOnNext(this::onUser)
+                .then();
     }
 
     private void onUser(Principal authenticated) {

@@ -19,8 +19,10 @@ public final class FluxGateway {
         if (limited == null) {
             return next.get();
         }
-        limited.moveTo(exchange);
-        return limited.unlessRefused(limited.admit(limited.web.rules.permitsOfRoute(policy, pathVariables)), next);
+        return Mono.deferContextual(context -> {
+            limited.moveTo(exchange, context);
+            return limited.unlessRefused(limited.admit(limited.web.rules.permitsOfRoute(policy, pathVariables)), next);
+        });
     }
 
     /** Moves the upstream's rate limit fields into the gateway's own, and returns its other headers. */

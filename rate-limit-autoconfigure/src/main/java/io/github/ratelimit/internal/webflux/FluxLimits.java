@@ -16,8 +16,8 @@ import org.springframework.util.unit.DataSize;
 /** What all requests of a WebFlux application share: the rules, and the parts that read requests and write answers. */
 public final class FluxLimits {
 
-    /** Whether any of these policies has a use for a request's user. */
-    private record UserNeed(Map<String, Limiter> limiters, boolean needed) {}
+    /** What any of these policies has a use for. */
+    private record Needs(Map<String, Limiter> limiters, boolean user, boolean outcome) {}
 
     final WebRules rules;
     final ApplicationContext context;
@@ -29,7 +29,7 @@ public final class FluxLimits {
     final String sessionCookie;
     final int mostFormBytes;
 
-    private volatile UserNeed userNeed = new UserNeed(Map.of(), false);
+    private volatile Needs needs = new Needs(Map.of(), false, false);
 
     FluxLimits(WebRules rules, Servers servers, FluxRoutes routes, ApplicationContext context) {
         this.rules = rules;
@@ -55,16 +55,29 @@ public final class FluxLimits {
 
     /** Reading the user may load a session, so it is left alone while only addresses and the like are counted. */
     boolean needsUser() {
-        UserNeed known = userNeed;
+        return needs().user();
+    }
+
+    /** Returns whether a request's outcome may earn a refund, or say something of its credentials. */
+    boolean needsOutcome() {
+        return needs().outcome();
+    }
+
+    private Needs needs() {
+        Needs known = needs;
         Map<String, Limiter> limiters = rules.engine.limiters();
         if (known.limiters() != limiters) {
-            known = new UserNeed(
+            boolean user = rules.engine.partsThatFindClients().contains(KeyPart.USER)
+                    || limiters.values().stream().anyMatch(FluxLimits::needsUser);
+            known = new Needs(
                     limiters,
-                    rules.engine.partsThatFindClients().contains(KeyPart.USER)
-                            || limiters.values().stream().anyMatch(FluxLimits::needsUser));
-            userNeed = known;
+                    user,
+                    user
+                            || limiters.values().stream()
+                                    .anyMatch(limiter -> limiter.policy().count() != null));
+            needs = known;
         }
-        return known.needed();
+        return known;
     }
 
     private static boolean needsUser(Limiter limiter) {

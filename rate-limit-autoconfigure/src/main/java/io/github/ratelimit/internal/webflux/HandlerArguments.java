@@ -79,6 +79,6 @@ final class HandlerArguments implements HandlerMethodArgumentResolver {
                     .flatMap(value -> awaited.add(limited, parameter.getParameterIndex(), value.orElse(null)));
         }
         // WebFlux calls the handler in the thread that brings its last argument.
-        return Monos.asCaller(argument, limited.caller);
+        return AsCaller.around(argument, limited.caller);
     }
 }

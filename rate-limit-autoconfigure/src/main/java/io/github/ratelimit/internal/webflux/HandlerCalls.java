@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.internal.http.AppAnswer;
 import io.github.ratelimit.internal.http.Endpoints;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
@@ -18,6 +17,7 @@ import org.springframework.web.reactive.HandlerResult;
 import org.springframework.web.reactive.function.server.HandlerFunction;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebHandler;
+import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Mono;
 
 /**
@@ -26,13 +26,13 @@ import reactor.core.publisher.Mono;
  */
 final class HandlerCalls implements HandlerAdapter, DispatchExceptionHandler, Ordered {
 
-    private final SingletonSupplier<List<HandlerAdapter>> adapters;
+    private final SingletonSupplier<HandlerAdapter[]> adapters;
     private final ControllerHooks controllers;
 
     HandlerCalls(ObjectProvider<HandlerAdapter> all, ControllerHooks controllers) {
         this.adapters = SingletonSupplier.of(() -> all.orderedStream()
                 .filter(adapter -> !(adapter instanceof HandlerCalls))
-                .toList());
+                .toArray(HandlerAdapter[]::new));
         this.controllers = controllers;
     }
 
@@ -59,15 +59,42 @@ final class HandlerCalls implements HandlerAdapter, DispatchExceptionHandler, Or
         }
         limited.moveTo(exchange);
         limited.caller.onRouted();
-        Mono<HandlerResult> call = Monos.asCaller(Mono.defer(() -> adapter.handle(exchange, handler)), limited.caller);
+        Mono<HandlerResult> call = Relay.mono(
+                next -> new Call(next, limited, handler).subscribeTo(() -> adapter.handle(exchange, handler)));
         if (handler instanceof HandlerMethod method) {
-            call = controllers.prepare(limited, adapter, method, call);
-        } else if (handler instanceof WebHandler && isOwn(handler)) {
-            // It writes the response by itself, and has no result.
-            limited.ending.onHandlerRan();
+            return controllers.prepare(limited, adapter, method, call);
         }
-        return call.map(result -> observe(limited, handler, result))
-                .switchIfEmpty(Mono.fromRunnable(() -> onReturn(limited, handler)));
+        if (handler instanceof WebHandler) {
+            // It writes the response by itself, and has no result.
+            onReturn(limited, handler);
+        }
+        return call;
+    }
+
+    private static final class Call extends AsCaller<HandlerResult> {
+        private final LimitedExchange limited;
+        private final Object handler;
+        private boolean hasResult;
+
+        Call(CoreSubscriber<? super HandlerResult> next, LimitedExchange limited, Object handler) {
+            super(next, limited.caller);
+            this.limited = limited;
+            this.handler = handler;
+        }
+
+        @Override
+        public void onNext(HandlerResult result) {
+            hasResult = true;
+            super.onNext(observe(limited, handler, result));
+        }
+
+        @Override
+        public void onComplete() {
+            if (!hasResult) {
+                onReturn(limited, handler);
+            }
+            super.onComplete();
+        }
     }
 
     /** Spring's own handlers serve static files, OPTIONS and Actuator. They look at no credential, but a gateway's upstream does. */
@@ -79,7 +106,7 @@ final class HandlerCalls implements HandlerAdapter, DispatchExceptionHandler, Or
     }
 
     private static void onReturn(LimitedExchange limited, Object handler) {
-        if (isOwn(handler)) {
+        if (limited.judgesOutcome() && isOwn(handler)) {
             limited.ending.onHandlerRan();
         }
     }
@@ -100,6 +127,9 @@ final class HandlerCalls implements HandlerAdapter, DispatchExceptionHandler, Or
     }
 
     private static HandlerResult watchValue(LimitedExchange limited, HandlerResult result) {
+        if (!limited.judgesOutcome()) {
+            return result;
+        }
         Object value = result.getReturnValue();
         boolean isLazy = AppAnswer.isStillToCome(value);
         limited.ending.onResult(isLazy && !(value instanceof Mono<?>) && producesStream(limited.exchange()));

@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.webflux;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.Causes;
@@ -55,6 +56,13 @@ final class LimitedExchange implements ActiveRequest {
 
     private boolean watchesCommit;
 
+    /** The handler's tasks that are running on an executor, where a cancellation does not stop them. */
+    @GuardedBy("this")
+    private int blockingTasks;
+
+    @GuardedBy("this")
+    private boolean callerLeft;
+
     LimitedExchange(FluxLimits web, Arrival arrival, ServerWebExchange exchange) {
         ServerHttpRequest request = exchange.getRequest();
         RateLimitProperties properties = web.rules.properties;
@@ -100,6 +108,16 @@ final class LimitedExchange implements ActiveRequest {
         exchange = current;
     }
 
+    void moveTo(ServerWebExchange current, ContextView view) {
+        exchange = current;
+        context = view;
+    }
+
+    /** Watching a handler's result takes time, which most policies have no use for. */
+    boolean judgesOutcome() {
+        return lease.hasCheckpoint() || web.needsOutcome();
+    }
+
     @Override
     public Caller caller() {
         return caller;
@@ -112,8 +130,7 @@ final class LimitedExchange implements ActiveRequest {
 
     /** Meets the policies of one of the two filters, and then goes on with its chain, or refuses. */
     Mono<Void> filter(Stage stage, ServerWebExchange current, ContextView view, WebFilterChain chain) {
-        exchange = current;
-        context = view;
+        moveTo(current, view);
         if (stage == Stage.AFTER_AUTH) {
             ending.onPastAuthentication();
         } else if (matched.isEmpty()) {
@@ -139,6 +156,7 @@ final class LimitedExchange implements ActiveRequest {
     @Override
     public CompletableFuture<@Nullable Refusal> admit(List<PermitRequest> requests) {
         // Work that a handler has left running may call another handler after the request's end.
+        // But a request that was cancelled must not start its handler, and the closed lease refuses that.
         return scope.isExempt() || (lease.isClosed() && !ending.wasCancelled())
                 ? Lease.ADMITTED
                 : admit(Stage.METHOD, requests);
@@ -227,7 +245,33 @@ final class LimitedExchange implements ActiveRequest {
         return web.refusals.writeBody(exchange, refusal);
     }
 
+    /** Runs a task of a blocking handler. Hanging up must not free the request's places while that is still at work. */
+    void runBlocking(Runnable task) {
+        synchronized (this) {
+            blockingTasks++;
+        }
+        try {
+            CurrentCaller.runAs(caller, task);
+        } finally {
+            if (endsWithTask()) {
+                end(SignalType.CANCEL);
+            }
+        }
+    }
+
+    private synchronized boolean endsWithTask() {
+        return --blockingTasks == 0 && callerLeft;
+    }
+
+    private synchronized boolean waitsForTask() {
+        callerLeft = true;
+        return blockingTasks > 0;
+    }
+
     void end(SignalType signal) {
+        if (signal == SignalType.CANCEL && waitsForTask()) {
+            return;
+        }
         ending.end(signal, exchange);
         // A request that is still waiting gives its turn back.
         waiter.giveUp();

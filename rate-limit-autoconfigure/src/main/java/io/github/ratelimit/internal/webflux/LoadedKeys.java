@@ -42,7 +42,7 @@ final class LoadedKeys {
                     ? null
                     : resolve(part.name()).then();
         }
-        Mono<MultiValueMap<String, String>> fields = readForm(part.name());
+        Mono<MultiValueMap<String, String>> fields = readForm();
         // A body that cannot be read fails for the application too, whose error handling answers it.
         return fields == null
                 ? null
@@ -56,15 +56,14 @@ final class LoadedKeys {
                         .then();
     }
 
-    private @Nullable Mono<MultiValueMap<String, String>> readForm(String name) {
+    private @Nullable Mono<MultiValueMap<String, String>> readForm() {
         ServerWebExchange exchange = limited.exchange();
         if (arrival.request instanceof RepeatableForm body) {
             body.keep(limited.web.mostFormBytes);
             return exchange.getFormData();
         }
-        // An upload can be read only once: a gateway could not pass it on, nor a handler stream it.
-        boolean mayRead =
-                RepeatableForm.hasType(arrival.request, "multipart/") && !FluxRoutes.GATEWAY && query(name) == null;
+        // An upload can be read only once, and a gateway must pass it on.
+        boolean mayRead = RepeatableForm.hasType(arrival.request, "multipart/") && !FluxRoutes.GATEWAY;
         return mayRead ? exchange.getMultipartData().map(LoadedKeys::textFields) : null;
     }
 

@@ -71,7 +71,7 @@ final class Servers {
     }
 
     /** Returns where a request goes on after a wait. On its own event loop, its response needs no further hop. */
-    static Executor threadOf(ServerHttpRequest request) {
+    static Executor eventLoopOf(ServerHttpRequest request) {
         return NETTY && nativeRequest(request) instanceof Connection connection
                 ? connection.channel().eventLoop()
                 : Scheduler.CALLBACKS;

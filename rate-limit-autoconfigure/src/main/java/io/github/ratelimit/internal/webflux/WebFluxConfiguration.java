@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.engine.Engine;
-import io.github.ratelimit.internal.engine.Stage;
 import io.github.ratelimit.internal.http.RequestSources;
 import io.github.ratelimit.internal.http.WebRules;
 import io.github.ratelimit.internal.method.MethodLimits;
@@ -18,7 +17,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
 import org.springframework.http.server.reactive.HttpHandlerDecoratorFactory;
 import org.springframework.web.reactive.HandlerAdapter;
@@ -27,9 +25,6 @@ import org.springframework.web.reactive.HandlerAdapter;
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 public final class WebFluxConfiguration {
-
-    /** That of Spring Security's WebFilterChainProxy, which no setting changes. */
-    private static final int SECURITY_FILTER_ORDER = -100;
 
     @Bean
     Servers rateLimitServers(RateLimitSettings settings, Engine engine, ApplicationContext context) {
@@ -62,14 +57,13 @@ public final class WebFluxConfiguration {
     }
 
     @Bean
-    StageFilter rateLimitBeforeAuthFilter(FluxLimits web) {
-        return new StageFilter(web, Stage.BEFORE_AUTH, SECURITY_FILTER_ORDER - 1);
+    OuterWebFilter rateLimitBeforeAuthFilter(FluxLimits web) {
+        return new OuterWebFilter(web);
     }
 
-    /** Last, so that an authentication filter of the application's own has run too. Of equals, its beans come first. */
     @Bean
-    StageFilter rateLimitAfterAuthFilter(FluxLimits web) {
-        return new StageFilter(web, Stage.AFTER_AUTH, Ordered.LOWEST_PRECEDENCE);
+    InnerWebFilter rateLimitAfterAuthFilter() {
+        return new InnerWebFilter();
     }
 
     @Bean

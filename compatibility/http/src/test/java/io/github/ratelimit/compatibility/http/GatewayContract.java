@@ -35,7 +35,7 @@ abstract class GatewayContract {
 
     private PlainRedis redis;
     private App upstream;
-    private App gateway;
+    App gateway;
 
     GatewayContract(Stack stack, String flavour, Class<?> javaRoutes) {
         this.stack = stack;
@@ -89,6 +89,7 @@ abstract class GatewayContract {
                 "gateway",
                 upstream() + "spring.data.redis.port=" + redis.port() + "\n"
                         + route(0, "/orders/**", "RateLimit=orders")
+                        + route(3, "/users/**", "RateLimit=users")
                         + route(1, "/accounts/{account}/**", "RateLimit=accounts")
                         + route(2, "/second/**,/both/**,/form/**,/keys/**,/open/**", "AddResponseHeader=X-Routed, yes"),
                 javaRoutes);

@@ -118,6 +118,10 @@ abstract class WebFluxContract extends HttpContract {
                         "application/x-www-form-urlencoded")
                 .join();
         assertThat(reply.status()).isEqualTo(400);
+        String upload = "--b\r\nContent-Disposition: form-data; name=\"name\"\r\n\r\nvictim\r\n--b--\r\n";
+        assertThat(post("/param/bind?name=decoy", "multipart/form-data; boundary=b", upload)
+                        .status())
+                .isEqualTo(400);
     }
 
     @Test

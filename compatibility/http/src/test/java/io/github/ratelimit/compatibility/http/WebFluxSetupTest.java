@@ -34,6 +34,9 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.reactive.config.BlockingExecutionConfigurer;
 import org.springframework.web.reactive.config.WebFluxConfigurer;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
@@ -75,6 +78,11 @@ class WebFluxSetupTest {
             return Mono.delay(Duration.ZERO)
                     .publishOn(Schedulers.boundedElastic())
                     .map(tick -> stock.now());
+        }
+
+        @GetMapping("/api/block")
+        String block() {
+            return answer.asMono().block();
         }
 
         @GetMapping("/stock")
@@ -172,6 +180,33 @@ class WebFluxSetupTest {
                 BlockingHandlers.class)) {
             assertThat(app.statuses(2, "/stock", FROM, "192.0.2.1")).containsExactly(200, 429);
             assertThat(app.get("/stock", FROM, "192.0.2.2").status()).isEqualTo(200);
+        }
+    }
+
+    @Test
+    void hangingUpFreesNoPlaceWhileABlockingHandlerIsStillAtWork() throws IOException {
+        try (App app = start(
+                "rate-limit.policies.api.paths=/api/**\nrate-limit.policies.api.concurrency=1",
+                Handlers.class,
+                BlockingHandlers.class,
+                Cancellations.class)) {
+            Sinks.One<String> answer = app.bean(Handlers.class).answer;
+            try (Socket caller = app.open("/api/block", "192.0.2.1")) {
+                App.eventually(() -> assertThat(answer.currentSubscriberCount()).isOne());
+            }
+            app.bean(Cancellations.class).seen.join();
+            assertThat(app.get("/api/open").status()).isEqualTo(429);
+            answer.tryEmitValue("done").orThrow();
+            App.eventually(() -> assertThat(app.get("/api/open").status()).isEqualTo(200));
+        }
+    }
+
+    static class Cancellations implements WebFilter {
+        final CompletableFuture<Void> seen = new CompletableFuture<>();
+
+        @Override
+        public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+            return chain.filter(exchange).doOnCancel(() -> seen.complete(null));
         }
     }
 
