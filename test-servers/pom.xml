@@ -10,7 +10,7 @@
 
   <artifactId>test-servers</artifactId>
   <name>Rate Limit Test Servers</name>
-  <description>Real database servers on loopback, for this project's tests and benchmarks</description>
+  <description>Real database servers and a Kafka broker on loopback, for this project's tests and benchmarks</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -20,6 +20,21 @@
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-metadata</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 </project>

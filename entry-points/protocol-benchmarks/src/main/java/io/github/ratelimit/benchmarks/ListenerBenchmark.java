@@ -1,6 +1,7 @@
 package io.github.ratelimit.benchmarks;
 
 import io.github.ratelimit.RateLimited;
+import io.github.ratelimit.testing.database.KafkaBroker;
 import java.util.Locale;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;

@@ -15,6 +15,7 @@ import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.engine.Stage;
 import io.github.ratelimit.internal.http.RequestScope;
 import io.github.ratelimit.internal.policy.Caller;
+import io.github.ratelimit.internal.policy.FilterStage;
 import io.github.ratelimit.internal.policy.Policy;
 import java.util.List;
 import java.util.Optional;
@@ -133,10 +134,23 @@ final class LimitedExchange implements ActiveRequest {
         moveTo(current, view);
         if (stage == Stage.AFTER_AUTH) {
             ending.onPastAuthentication();
-        } else if (matched.isEmpty()) {
-            return chain.filter(current);
         }
-        return unlessRefused(admit(stage, matched), () -> chain.filter(current));
+        return isIdle(stage)
+                ? chain.filter(current)
+                : unlessRefused(admit(stage, matched), () -> chain.filter(current));
+    }
+
+    /** Behind authentication there may be no policy, no gate, no credential and no user to look at. */
+    private boolean isIdle(Stage stage) {
+        if (stage == Stage.BEFORE_AUTH) {
+            return matched.isEmpty();
+        }
+        for (int i = 0; i < matched.size(); i++) {
+            if (matched.get(i).limiter().stage() == FilterStage.AFTER_AUTH) {
+                return false;
+            }
+        }
+        return !judgesOutcome();
     }
 
     /** Goes on once the lease is admitted, and otherwise writes the refusal. */

@@ -1,11 +1,7 @@
-package io.github.ratelimit.benchmarks;
+package io.github.ratelimit.testing.database;
 
-import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import kafka.server.KafkaConfig;
@@ -13,16 +9,16 @@ import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
-import org.springframework.util.FileSystemUtils;
 
-/** One Kafka node in this JVM, on loopback. That of Spring's tests would listen on every address, and print into the table. */
-final class KafkaBroker implements AutoCloseable {
-    final String address = freeAddress();
+/** One Kafka node in this JVM, on loopback. That of Spring's tests would listen on every address. */
+public final class KafkaBroker implements AutoCloseable {
+    public final String address = freeAddress();
 
-    private final Path directory = Files.createTempDirectory("kafka");
+    private final ServerProcess files = new ServerProcess("kafka", "KILL");
     private final KafkaRaftServer server;
 
-    KafkaBroker() throws Exception {
+    public KafkaBroker() throws Exception {
+        Path directory = files.directory;
         new Formatter()
                 .setPrintStream(new PrintStream(OutputStream.nullOutputStream()))
                 .setClusterId(Uuid.randomUuid().toString())
@@ -46,16 +42,14 @@ final class KafkaBroker implements AutoCloseable {
         server.startup();
     }
 
-    private static String freeAddress() throws IOException {
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return "127.0.0.1:" + free.getLocalPort();
-        }
+    private static String freeAddress() {
+        return DatabaseServer.HOST + ":" + ServerProcess.freePort();
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
         server.shutdown();
         server.awaitShutdown();
-        FileSystemUtils.deleteRecursively(directory);
+        files.close();
     }
 }
