@@ -27,8 +27,8 @@ public interface ActiveRequest {
 
     Caller caller();
 
-    /** Returns whether the request has been charged under this policy. */
-    boolean hasPassed(Policy policy);
+    /** Returns what the request holds. */
+    Lease lease();
 
     /** Completes when the caller has these policies' keys at hand. On WebFlux a key resolver may take time. */
     default CompletableFuture<?> loadKeys(List<PermitRequest> requests) {

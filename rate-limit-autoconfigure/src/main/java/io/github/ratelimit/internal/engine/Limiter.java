@@ -106,12 +106,23 @@ public final class Limiter {
 
     /** Prepares the reservation of a request or an annotated call. */
     Reservation reservationFor(PermitRequest asked, Caller caller, ResolvedClient client) {
+        return reservationFor(asked, caller, client, onMissingKey);
+    }
+
+    /** Returns whether a call would be counted under the key and the plan of a reservation. */
+    boolean countsWith(Reservation other, PermitRequest asked, Caller caller, ResolvedClient client) {
+        Reservation own = reservationFor(asked, caller, client, () -> {});
+        return own.key().equals(other.key())
+                && own.planAllowance().effective.plan().equals(other.planAllowance().effective.plan());
+    }
+
+    private Reservation reservationFor(PermitRequest asked, Caller caller, ResolvedClient client, Runnable ifKeyIsMissing) {
         PlanAllowance allowance = plans.of(client);
         if (client.byDoubtfulAddress() && allowance.effective.exceed(plans.of(client.withoutClient()).effective)) {
             // Behind a proxy that nobody configured, the whole internet has the proxy's address.
-            return reservationFor(asked, caller, client.withoutClient());
+            return reservationFor(asked, caller, client.withoutClient(), ifKeyIsMissing);
         }
-        Key key = asked.key().resolve(caller, asked.values(), client.name(), onMissingKey);
+        Key key = asked.key().resolve(caller, asked.values(), client.name(), ifKeyIsMissing);
         if (key.equals(Key.GLOBAL) && !asked.key().isGlobal() && !reportedNoCaller.getAndSet(true)) {
             LOG.log(
                     System.Logger.Level.WARNING,
@@ -121,7 +132,8 @@ public final class Limiter {
         }
         boolean unknownKey = client.lookup() != ResolvedClient.Lookup.KNOWS_API_KEY
                 && asked.key().is(KeyPart.Source.API_KEY);
-        return new Reservation(unknownKey ? allowance.forUnknownKey : allowance, key, client, asked.cost());
+        PlanAllowance due = unknownKey ? allowance.forUnknownKey : allowance;
+        return new Reservation(asked.hasPlace() ? due.forCode : due, key, client, asked.cost());
     }
 
     /** Finds the client of a key that code names. */

@@ -24,7 +24,7 @@ final class PlanAllowance extends Allowance {
     /** False for a policy that only sets a priority or guards its endpoints. */
     final boolean usesStore;
 
-    /** This allowance for calls from code, which have no end and no outcome. */
+    /** This allowance without its places: for calls from code, which have no end, and for a call that has its place. */
     final PlanAllowance forCode;
 
     /** This allowance for an API key that its client may have made up, as the plan came by user or by address. */

@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.graphql;
 
+import io.github.ratelimit.internal.engine.Credit;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.ForwardingCaller;
 import io.github.ratelimit.internal.adapter.ProtocolCall;
@@ -28,17 +29,14 @@ final class GraphQlCaller extends ForwardingCaller implements ProtocolCall {
     private static final Outcome FAILED =
             Outcome.of(Outcome.Result.UNKNOWN, 0, Outcome.Answerer.HANDLER, Outcome.Login.NONE);
 
-    private final @Nullable ActiveRequest request;
-
-    /** The policies under which a field has made use of the request's own permit. */
-    private final Set<String> credited = ConcurrentHashMap.newKeySet();
+    private final @Nullable Credit credit;
 
     private volatile @Nullable DataLoaderRegistry loaders;
 
     /** The request is that of this operation alone, so a WebSocket has none. */
     GraphQlCaller(Caller client, @Nullable ActiveRequest request) {
         super(client);
-        this.request = request;
+        this.credit = request == null ? null : new Credit(request.lease());
     }
 
     void useLoaders(DataLoaderRegistry registry) {
@@ -48,28 +46,8 @@ final class GraphQlCaller extends ForwardingCaller implements ProtocolCall {
     @Override
     public CompletableFuture<@Nullable Refusal> admit(
             Lease lease, Method method, Caller caller, List<PermitRequest> permits) {
-        return lease.admit(Stage.METHOD, new AtField(caller, method), unpaid(permits));
-    }
-
-    /** What a request has paid under a policy for its path counts toward its first field. Otherwise one field would cost two. */
-    private List<PermitRequest> unpaid(List<PermitRequest> permits) {
-        List<PermitRequest> unpaid = new ArrayList<>(permits.size());
-        for (PermitRequest permit : permits) {
-            long paid = permit.policy().cost();
-            if (!takeCredit(permit.policy())) {
-                unpaid.add(permit);
-            } else if (permit.cost() > paid) {
-                unpaid.add(new PermitRequest(permit.limiter(), permit.key(), permit.values(), permit.cost() - paid));
-            }
-        }
-        return unpaid;
-    }
-
-    private boolean takeCredit(Policy policy) {
-        return request != null
-                && request.hasPassed(policy)
-                && !policy.key().has(KeyPart.Source.ENDPOINT)
-                && credited.add(policy.name());
+        Caller field = new AtField(caller, method);
+        return credit == null ? lease.admit(Stage.METHOD, field, permits) : credit.admit(lease, field, permits);
     }
 
     /** GraphQL sends its batches once the fields of a level have returned. A load that joins one after that would wait for ever. */

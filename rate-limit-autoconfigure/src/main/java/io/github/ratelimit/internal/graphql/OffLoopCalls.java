@@ -33,6 +33,10 @@ final class OffLoopCalls implements BeanPostProcessor {
     /** The policies of the methods that are moved. */
     private final Set<String> policies = ConcurrentHashMap.newKeySet();
 
+    /**
+     * One controller method that returns a Callable changes the threading of every limited plain field: they all go to the application's
+     * executor then, as a task does not tell which method it calls.
+     */
     private volatile boolean hasCallables;
 
     OffLoopCalls(BeanFactory beans) {

@@ -118,8 +118,8 @@ final class LimitedRequest {
             }
 
             @Override
-            public boolean hasPassed(Policy policy) {
-                return lease.hasPassed(policy);
+            public Lease lease() {
+                return lease;
             }
 
             @Override

@@ -125,8 +125,8 @@ final class LimitedExchange implements ActiveRequest {
     }
 
     @Override
-    public boolean hasPassed(Policy policy) {
-        return lease.hasPassed(policy);
+    public Lease lease() {
+        return lease;
     }
 
     /** Meets the policies of one of the two filters, and then goes on with its chain, or refuses. */

@@ -308,8 +308,8 @@ class ReactiveMethodTest {
             }
 
             @Override
-            public boolean hasPassed(Policy policy) {
-                return false;
+            public Lease lease() {
+                throw new UnsupportedOperationException();
             }
 
             @Override

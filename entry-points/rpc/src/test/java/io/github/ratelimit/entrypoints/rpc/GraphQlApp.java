@@ -19,6 +19,11 @@ import org.springframework.graphql.data.method.annotation.SubscriptionMapping;
 import org.springframework.graphql.execution.BatchLoaderRegistry;
 import org.springframework.graphql.server.WebGraphQlInterceptor;
 import org.springframework.security.authentication.BadCredentialsException;
+import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.context.ReactiveSecurityContextHolder;
+import org.springframework.security.core.context.SecurityContext;
+import org.springframework.security.core.context.SecurityContextImpl;
 import org.springframework.stereotype.Controller;
 import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -49,6 +54,21 @@ class GraphQlApp {
         return (request, chain) -> chain.next(request)
                 .contextWrite(context ->
                         context.put("key", String.valueOf(request.getHeaders().getFirst("X-API-Key"))));
+    }
+
+    /** Signs a user in after the HTTP filters, where each web stack looks for one. */
+    @Bean
+    WebGraphQlInterceptor lateSignIn() {
+        return (request, chain) -> {
+            String member = request.getHeaders().getFirst("X-Member");
+            if (member == null) {
+                return chain.next(request);
+            }
+            Authentication user = UsernamePasswordAuthenticationToken.authenticated(member, null, List.of());
+            return chain.next(request)
+                    .contextWrite(ReactiveSecurityContextHolder.withAuthentication(user)
+                            .put(SecurityContext.class.getName(), new SecurityContextImpl(user)));
+        };
     }
 
     static class Service {
@@ -172,6 +192,18 @@ class GraphQlApp {
         @RateLimited(policy = "whole-api")
         @QueryMapping
         String underPath() {
+            return "ok";
+        }
+
+        @RateLimited(policy = "whole-api", cost = "5")
+        @QueryMapping
+        String dearUnderPath() {
+            return "ok";
+        }
+
+        @RateLimited(policy = "members")
+        @QueryMapping
+        String forMembers() {
             return "ok";
         }
 

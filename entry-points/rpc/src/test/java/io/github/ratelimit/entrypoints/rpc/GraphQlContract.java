@@ -254,6 +254,33 @@ abstract class GraphQlContract {
     }
 
     @Test
+    void theRequestsPermitPaysOnlyForItsOwnKey() {
+        assertThat(ask(http(newAddress(), "X-Member", "gil"), "forMembers")).isEqualTo(OK);
+        assertThat(ask(http(newAddress(), "Authorization", "Bearer hal.members"), "forMembers"))
+                .isEqualTo(OK);
+
+        assertThat(limiter.usage("members", "gil").get(0).used()).isEqualTo(1);
+        assertThat(limiter.usage("members", "hal").get(0).used()).isEqualTo(1);
+    }
+
+    @Test
+    void aDearFirstFieldPaysTheRestInItsRequestsPlace() {
+        String team = newAddress();
+        GraphQlClient solo = http(team)
+                .mutate()
+                .header("X-Team", team)
+                .header("X-API-Key", "solo-key-0123456789")
+                .build();
+
+        assertThat(ask(solo, "dearUnderPath")).isEqualTo(OK);
+        assertThat(limiter.usage("whole-api", team).get(0).used()).isEqualTo(5);
+
+        // A request frees its place just after its response has left.
+        await().ignoreExceptions().until(() -> ask(solo, "dearUnderPath").equals(REFUSED));
+        assertThat(limiter.usage("whole-api", team).get(0).used()).isEqualTo(6);
+    }
+
+    @Test
     void aBatchPaysForEachOfItsParents() {
         GraphQlClient client = http(newAddress());
         assertThat(ask(client, "books(count:3){author}")).isEqualTo(OK);
