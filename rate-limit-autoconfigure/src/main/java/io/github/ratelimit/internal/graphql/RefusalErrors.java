@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.graphql;
 
+import io.github.ratelimit.internal.adapter.RefusalTerms;
 import graphql.ErrorClassification;
 import graphql.GraphQLError;
 import graphql.GraphqlErrorBuilder;
@@ -44,16 +45,10 @@ final class RefusalErrors implements DataFetcherExceptionResolver, SubscriptionE
     }
 
     private static GraphQLError errorOf(RateLimitExceededException refusal, GraphqlErrorBuilder<?> error) {
-        String code = switch (refusal.status()) {
-            case 403 -> "FORBIDDEN";
-            case 503 -> "UNAVAILABLE";
-            default -> "RATE_LIMITED";
-        };
+        String code = RefusalTerms.code(refusal).name();
         Map<String, Object> extensions = new LinkedHashMap<>();
         extensions.put("code", code);
-        if (!refusal.retryAfter().equals(Decision.NEVER)) {
-            extensions.put("retryAfter", Math.max(1, Micros.toSecondsRoundedUp(Micros.of(refusal.retryAfter()))));
-        }
+        RefusalTerms.retryAfter(refusal, Micros.SECOND).ifPresent(seconds -> extensions.put("retryAfter", seconds));
         return error.message("%s", refusal.getMessage())
                 .errorType(ErrorClassification.errorClassification(code))
                 .extensions(extensions)

@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.grpc;
 
+import io.github.ratelimit.internal.adapter.RefusalTerms;
 import com.google.protobuf.Any;
 import com.google.protobuf.Duration;
 import com.google.rpc.RetryInfo;
@@ -21,7 +22,7 @@ final class RefusalStatus {
             Metadata.Key.of("grpc-status-details-bin", Metadata.BINARY_BYTE_MARSHALLER);
 
     /** A negative pushback stops a client's retries. */
-    private static final String DO_NOT_RETRY = "-1";
+    private static final long DO_NOT_RETRY = -1;
 
     private static final boolean HAS_PROTOBUF =
             ClassUtils.isPresent("com.google.rpc.RetryInfo", RefusalStatus.class.getClassLoader());
@@ -29,21 +30,16 @@ final class RefusalStatus {
     private RefusalStatus() {}
 
     static void close(ServerCall<?, ?> call, RateLimitExceededException refusal, Metadata trailers) {
-        Status status = switch (refusal.status()) {
-            case 403 -> Status.PERMISSION_DENIED;
-            case 503 -> Status.UNAVAILABLE;
-            default -> Status.RESOURCE_EXHAUSTED;
+        Status status = switch (RefusalTerms.code(refusal)) {
+            case FORBIDDEN -> Status.PERMISSION_DENIED;
+            case UNAVAILABLE -> Status.UNAVAILABLE;
+            case RATE_LIMITED -> Status.RESOURCE_EXHAUSTED;
         };
         status = status.withDescription(refusal.getMessage());
-        if (refusal.retryAfter().equals(Decision.NEVER)) {
-            trailers.put(PUSHBACK, DO_NOT_RETRY);
-        } else {
-            // Rounded up, as a retry that comes early is refused again.
-            long millis = Math.max(1, -Math.floorDiv(-Micros.of(refusal.retryAfter()), Micros.MILLISECOND));
-            trailers.put(PUSHBACK, Long.toString(millis));
-            if (HAS_PROTOBUF) {
-                trailers.put(DETAILS, Protobuf.details(status, millis));
-            }
+        long millis = RefusalTerms.retryAfter(refusal, Micros.MILLISECOND).orElse(DO_NOT_RETRY);
+        trailers.put(PUSHBACK, Long.toString(millis));
+        if (HAS_PROTOBUF && millis != DO_NOT_RETRY) {
+            trailers.put(DETAILS, Protobuf.details(status, millis));
         }
         call.close(status, trailers);
     }

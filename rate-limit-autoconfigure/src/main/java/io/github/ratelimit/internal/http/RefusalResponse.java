@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.http;
 
+import io.github.ratelimit.internal.adapter.RefusalTerms;
 import io.github.ratelimit.Decision;
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.internal.policy.Micros;
@@ -23,10 +24,7 @@ public final class RefusalResponse {
 
     /** Hands the name and the value of each header field to {@code fields}. */
     public static void writeFields(RateLimitExceededException refusal, BiConsumer<String, String> fields) {
-        if (!refusal.retryAfter().equals(Decision.NEVER)) {
-            long seconds = Micros.toSecondsRoundedUp(Micros.of(refusal.retryAfter()));
-            fields.accept(HttpHeaders.RETRY_AFTER, Long.toString(Math.max(1, seconds)));
-        }
+        RefusalTerms.retryAfter(refusal, Micros.SECOND).ifPresent(seconds -> fields.accept(HttpHeaders.RETRY_AFTER, Long.toString(seconds)));
         fields.accept(HttpHeaders.CACHE_CONTROL, "no-store");
     }
 

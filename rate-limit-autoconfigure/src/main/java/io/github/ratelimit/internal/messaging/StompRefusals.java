@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.messaging;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ratelimit.internal.adapter.RefusalTerms;
 import io.github.ratelimit.Decision;
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.internal.adapter.Causes;
@@ -105,17 +106,13 @@ final class StompRefusals implements MessagingAdviceBean {
         String session = requireNonNull(SimpMessageHeaderAccessor.getSessionId(message.getHeaders()));
         SimpMessageHeaderAccessor headers = SimpMessageHeaderAccessor.create();
         headers.setSessionId(session);
-        headers.setNativeHeader("code", "RATE_LIMITED");
+        headers.setNativeHeader("code", RefusalTerms.code(refusal).name());
         headers.setNativeHeader("refused-destination", SimpMessageHeaderAccessor.getDestination(message.getHeaders()));
-        if (!refusal.retryAfter().equals(Decision.NEVER)) {
-            headers.setNativeHeader(
-                    "retry-after", Long.toString(Micros.toSecondsRoundedUp(Micros.of(refusal.retryAfter()))));
-        }
+        RefusalTerms.retryAfter(refusal, Micros.SECOND).ifPresent(seconds -> headers.setNativeHeader("retry-after", Long.toString(seconds)));
         headers.setContentType(new MimeType(MimeTypeUtils.TEXT_PLAIN, StandardCharsets.UTF_8));
         headers.setLeaveMutable(true);
-        // A session's id in place of a user's name reaches that session alone, whether or not it has a user. The
-        // application's
-        // converters are left out, as they may know only JSON.
+        // A session's id in place of a user's name reaches that session alone, whether or not it has a user.
+        // The application's converters are left out, as they may know only JSON.
         template.get()
                 .send(
                         template.get().getUserDestinationPrefix() + session + DESTINATION,

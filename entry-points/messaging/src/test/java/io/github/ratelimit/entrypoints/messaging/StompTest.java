@@ -66,6 +66,8 @@ import org.springframework.web.socket.sockjs.client.WebSocketTransport;
             "server.address=127.0.0.1",
             "spring.artemis.embedded.enabled=false",
             "rate-limit.trusted-proxies=127.0.0.1",
+            "rate-limit.clients.spammer.users=mallory",
+            "rate-limit.clients.spammer.plan=blocked",
             "rate-limit.policies.shared.limit=2/minute",
             "rate-limit.policies.shared.key=ip"
         })
@@ -170,6 +172,11 @@ class StompTest {
         @RateLimited("1/minute")
         String history() {
             return "ok";
+        }
+
+        @MessageMapping("/unavailable")
+        String unavailable() {
+            throw new RateLimitExceededException("Away.", 503, Duration.ZERO, List.of()) {};
         }
 
         @MessageMapping("/crash")
@@ -285,6 +292,20 @@ class StompTest {
         clock.advance(Duration.ofMinutes(1));
         assertThat(ada.ask("/say")).isEqualTo("ok");
         assertThat(log.getAll()).doesNotContain("RefusedException");
+    }
+
+    @Test
+    void aBlockedClientIsForbiddenAndGetsNoWait() throws Exception {
+        assertThat(user("mallory").send("/say").headers().toSingleValueMap())
+                .containsEntry("code", "FORBIDDEN")
+                .doesNotContainKey("retry-after");
+    }
+
+    @Test
+    void anOutageHasItsOwnCodeAndAWaitOfAtLeastASecond() throws Exception {
+        assertThat(user("ada").send("/unavailable").headers().toSingleValueMap())
+                .containsEntry("code", "UNAVAILABLE")
+                .containsEntry("retry-after", "1");
     }
 
     @ParameterizedTest
