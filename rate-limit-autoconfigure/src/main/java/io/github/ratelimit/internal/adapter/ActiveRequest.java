@@ -4,7 +4,6 @@ import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
-import io.github.ratelimit.internal.policy.Policy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

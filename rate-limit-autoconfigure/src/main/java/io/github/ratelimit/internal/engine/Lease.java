@@ -288,10 +288,6 @@ public final class Lease {
         return checkpoint != null;
     }
 
-    public boolean hasPassed(Policy policy) {
-        return heldUnder(policy) != null;
-    }
-
     public int policiesPassed() {
         return holdings().held().size();
     }

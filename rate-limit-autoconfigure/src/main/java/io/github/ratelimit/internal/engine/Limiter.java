@@ -113,10 +113,14 @@ public final class Limiter {
     boolean countsWith(Reservation other, PermitRequest asked, Caller caller, ResolvedClient client) {
         Reservation own = reservationFor(asked, caller, client, () -> {});
         return own.key().equals(other.key())
-                && own.planAllowance().effective.plan().equals(other.planAllowance().effective.plan());
+                && own.planAllowance()
+                        .effective
+                        .plan()
+                        .equals(other.planAllowance().effective.plan());
     }
 
-    private Reservation reservationFor(PermitRequest asked, Caller caller, ResolvedClient client, Runnable ifKeyIsMissing) {
+    private Reservation reservationFor(
+            PermitRequest asked, Caller caller, ResolvedClient client, Runnable ifKeyIsMissing) {
         PlanAllowance allowance = plans.of(client);
         if (client.byDoubtfulAddress() && allowance.effective.exceed(plans.of(client.withoutClient()).effective)) {
             // Behind a proxy that nobody configured, the whole internet has the proxy's address.

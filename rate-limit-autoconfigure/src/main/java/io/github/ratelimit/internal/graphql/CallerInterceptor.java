@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.graphql;
 
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.adapter.PolicyCache;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
@@ -12,7 +13,6 @@ import io.github.ratelimit.internal.method.Subscriptions;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.KeyPart;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.graphql.server.WebGraphQlInterceptor;
@@ -65,16 +65,18 @@ abstract class CallerInterceptor implements WebGraphQlInterceptor, Ordered {
     /** Comes last, as another interceptor may authenticate the user of a WebSocket. */
     static final class OnWebFlux extends CallerInterceptor {
 
-        /** The fields' policies that count by a key resolver, among these policies in force. */
-        private record Resolved(Map<String, Limiter> limiters, List<PermitRequest> requests) {}
-
-        private final Engine engine;
-        private final Declarations declarations;
-        private volatile Resolved resolved = new Resolved(Map.of(), List.of());
+        /** The fields' policies that count by a key resolver. */
+        private final PolicyCache<List<PermitRequest>> byResolver;
 
         OnWebFlux(Engine engine, Declarations declarations) {
-            this.engine = engine;
-            this.declarations = declarations;
+            this.byResolver = new PolicyCache<>(
+                    engine,
+                    limiters -> declarations.policiesOfFields().stream()
+                            .map(limiters::get)
+                            .filter(limiter ->
+                                    limiter != null && limiter.policy().key().has(KeyPart.Source.BEAN))
+                            .map(Limiter::request)
+                            .toList());
         }
 
         @Override
@@ -86,29 +88,12 @@ abstract class CallerInterceptor implements WebGraphQlInterceptor, Ordered {
                         context,
                         new Object[0],
                         client -> CallerInterceptor.next(chain, operation, client, request))));
-                List<PermitRequest> toLoad = byResolver();
+                List<PermitRequest> toLoad = byResolver.get();
                 // A field reads its key at once, so a resolver must have answered by then.
                 return request == null || toLoad.isEmpty()
                         ? response
                         : Mono.fromFuture(request.loadKeys(toLoad), true).then(response);
             });
-        }
-
-        private List<PermitRequest> byResolver() {
-            Resolved known = resolved;
-            Map<String, Limiter> limiters = engine.limiters();
-            if (known.limiters() != limiters) {
-                known = new Resolved(
-                        limiters,
-                        declarations.policiesOfFields().stream()
-                                .map(limiters::get)
-                                .filter(limiter -> limiter != null
-                                        && limiter.policy().key().has(KeyPart.Source.BEAN))
-                                .map(Limiter::request)
-                                .toList());
-                resolved = known;
-            }
-            return known.requests();
         }
 
         @Override

@@ -1,7 +1,7 @@
 package io.github.ratelimit.internal.graphql;
 
 import io.github.ratelimit.internal.adapter.Causes;
-import io.github.ratelimit.internal.method.RefusalHandlers;
+import io.github.ratelimit.internal.adapter.ExceptionHandlers;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -21,8 +21,8 @@ import org.springframework.stereotype.Controller;
  */
 final class CatchAllHandlers implements BeanPostProcessor {
 
-    static final RefusalHandlers HANDLERS =
-            new RefusalHandlers("org.springframework.graphql.data.method.annotation.GraphQlExceptionHandler");
+    static final ExceptionHandlers HANDLERS =
+            new ExceptionHandlers("org.springframework.graphql.data.method.annotation.GraphQlExceptionHandler");
 
     private static final Advisor PASS_OVER =
             new StaticMethodMatcherPointcutAdvisor((MethodInterceptor) CatchAllHandlers::passOver) {

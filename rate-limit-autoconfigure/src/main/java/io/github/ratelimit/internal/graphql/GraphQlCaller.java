@@ -1,9 +1,9 @@
 package io.github.ratelimit.internal.graphql;
 
-import io.github.ratelimit.internal.engine.Credit;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.ForwardingCaller;
 import io.github.ratelimit.internal.adapter.ProtocolCall;
+import io.github.ratelimit.internal.engine.Credit;
 import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
@@ -12,13 +12,9 @@ import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Outcome;
-import io.github.ratelimit.internal.policy.Policy;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import org.dataloader.DataLoaderRegistry;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,6 @@
 package io.github.ratelimit.internal.graphql;
 
-import static java.util.Objects.requireNonNull;
-
+import io.github.ratelimit.internal.adapter.PrivateFields;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.method.MethodLimits;
 import io.github.ratelimit.internal.support.Scheduler;
@@ -11,7 +10,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.KotlinDetector;
@@ -53,17 +51,11 @@ final class OffLoopCalls implements BeanPostProcessor {
                 controllers.setExecutor(task -> execute(task, own));
                 controllers.setBlockingMethodPredicate(this::isLimitedAndPlain);
             } else {
-                controllers.setBlockingMethodPredicate(
-                        blockingMethods(controllers).or(this::isLimitedAndPlain));
+                Predicate<HandlerMethod> blocking = PrivateFields.get(controllers, "blockingMethodPredicate");
+                controllers.setBlockingMethodPredicate(blocking.or(this::isLimitedAndPlain));
             }
         }
         return bean;
-    }
-
-    @SuppressWarnings("unchecked")
-    private static Predicate<HandlerMethod> blockingMethods(AnnotatedControllerDetectionSupport<?> controllers) {
-        return (Predicate<HandlerMethod>)
-                requireNonNull(new DirectFieldAccessor(controllers).getPropertyValue("blockingMethodPredicate"));
     }
 
     /** Spring asks this once for each controller method, at start-up. */

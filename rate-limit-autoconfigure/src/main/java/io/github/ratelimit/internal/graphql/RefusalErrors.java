@@ -1,13 +1,12 @@
 package io.github.ratelimit.internal.graphql;
 
-import io.github.ratelimit.internal.adapter.RefusalTerms;
 import graphql.ErrorClassification;
 import graphql.GraphQLError;
 import graphql.GraphqlErrorBuilder;
 import graphql.schema.DataFetchingEnvironment;
-import io.github.ratelimit.Decision;
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.internal.adapter.Causes;
+import io.github.ratelimit.internal.adapter.RefusalTerms;
 import io.github.ratelimit.internal.policy.Micros;
 import java.util.LinkedHashMap;
 import java.util.List;

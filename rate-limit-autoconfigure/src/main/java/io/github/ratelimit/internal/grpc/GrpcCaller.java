@@ -5,20 +5,17 @@ import io.github.ratelimit.internal.config.RateLimitProperties;
 import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
+import io.github.ratelimit.internal.http.HeaderCaller;
 import io.github.ratelimit.internal.http.RequestSource;
 import io.github.ratelimit.internal.http.RequestSources;
-import io.github.ratelimit.internal.http.SignIns;
-import io.github.ratelimit.internal.policy.Address;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.KeyPart;
-import io.github.ratelimit.internal.security.UserNames;
 import io.github.ratelimit.internal.security.Users;
 import io.grpc.Context;
 import io.grpc.Grpc;
 import io.grpc.Metadata;
 import java.lang.reflect.Method;
-import java.net.InetSocketAddress;
 import java.security.Principal;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,10 +24,9 @@ import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.CollectionUtils;
-import org.springframework.util.StringUtils;
 
 /** Reads key parts from a call's peer and metadata. A part that only HTTP has is missing, and so falls back to the address. */
-final class GrpcCaller implements Caller, ProtocolCall {
+final class GrpcCaller extends HeaderCaller implements ProtocolCall {
 
     /** gRPC carries its context to a service's callbacks and coroutines, which a thread-local would not reach. */
     static final Context.Key<GrpcCaller> CURRENT = Context.key("rate-limit-caller");
@@ -38,20 +34,19 @@ final class GrpcCaller implements Caller, ProtocolCall {
     private final WatchedCall<?, ?> call;
     private final Metadata metadata;
     private final RequestSources sources;
-    private final RateLimitProperties properties;
     private volatile @Nullable RequestSource source;
     private volatile @Nullable Principal user;
 
     GrpcCaller(WatchedCall<?, ?> call, Metadata metadata, RequestSources sources, RateLimitProperties properties) {
+        super(properties);
         this.call = call;
         this.metadata = metadata;
         this.sources = sources;
-        this.properties = properties;
     }
 
     /** Returns the user, and keeps it for threads that have no security context. */
-    @Nullable
-    Principal findUser() {
+    @Override
+    protected @Nullable Principal principal() {
         if (user == null) {
             user = Users.ofThisThread();
         }
@@ -59,30 +54,20 @@ final class GrpcCaller implements Caller, ProtocolCall {
     }
 
     @Override
-    public @Nullable String value(KeyPart part) {
-        String value = switch (part.source()) {
-            case API_KEY -> header(properties.apiKeyHeader());
-            case HEADER -> header(part.name());
-            case TOKEN -> SignIns.bearerToken(this::header);
-            case USER -> userName();
-            case CLAIM -> Users.claim(findUser(), part.name());
-            case ENDPOINT -> call.getMethodDescriptor().getFullMethodName();
-            default -> null;
-        };
-        return StringUtils.hasLength(value) ? value : null;
-    }
-
-    private @Nullable String userName() {
-        Principal found = findUser();
-        return found == null ? null : UserNames.of(found);
+    protected @Nullable String ownValue(KeyPart part) {
+        return part.source() == KeyPart.Source.ENDPOINT
+                ? call.getMethodDescriptor().getFullMethodName()
+                : null;
     }
 
     /** Of several values it is the last, which {@link Metadata#get} shows to the service that checks a credential. */
-    private @Nullable String header(String name) {
-        return CollectionUtils.lastElement(lines(name));
+    @Override
+    protected @Nullable String header(String name) {
+        return CollectionUtils.lastElement(headerLines(name));
     }
 
-    private List<String> lines(String name) {
+    @Override
+    protected List<String> headerLines(String name) {
         Iterable<String> values;
         try {
             values = metadata.getAll(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER));
@@ -96,22 +81,15 @@ final class GrpcCaller implements Caller, ProtocolCall {
         return lines;
     }
 
-    private RequestSource source() {
+    @Override
+    protected RequestSource source() {
         RequestSource found = source;
         if (found == null) {
-            String peer = call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR) instanceof InetSocketAddress socket
-                            && socket.getAddress() != null
-                    ? socket.getAddress().getHostAddress()
-                    : "";
-            found = sources.find(peer, RequestSources.Peer.SOCKET, lines(sources.header()));
+            String peer = RequestSources.textOf(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR));
+            found = sources.find(peer, RequestSources.Peer.SOCKET, headerLines(sources.header()));
             source = found;
         }
         return found;
-    }
-
-    @Override
-    public Address address() {
-        return source().address();
     }
 
     @Override
@@ -121,20 +99,13 @@ final class GrpcCaller implements Caller, ProtocolCall {
 
     @Override
     public boolean hasRole(String role) {
-        return Users.hasRole(findUser(), role);
-    }
-
-    @Override
-    public @Nullable String country() {
-        String name = properties.regionHeader();
-        return name != null && source().viaTrustedProxy() ? header(name) : null;
+        return Users.hasRole(principal(), role);
     }
 
     @Override
     public boolean isAuthenticatedBy(KeyPart credential) {
         // A client certificate may have authenticated the call, and must not vouch for any key that came along.
-        return !showsCertificate()
-                && SignIns.authenticated(credential, this::header, properties.apiKeyHeader(), this::findUser);
+        return !showsCertificate() && super.isAuthenticatedBy(credential);
     }
 
     private boolean showsCertificate() {

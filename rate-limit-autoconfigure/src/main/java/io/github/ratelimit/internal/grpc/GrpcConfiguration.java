@@ -1,10 +1,10 @@
 package io.github.ratelimit.internal.grpc;
 
+import io.github.ratelimit.internal.adapter.ExceptionHandlers;
 import io.github.ratelimit.internal.config.RateLimitProperties;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.http.RequestSources;
-import io.github.ratelimit.internal.method.RefusalHandlers;
 import io.grpc.BindableService;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -38,7 +38,7 @@ public final class GrpcConfiguration {
         return new RefusalInterceptor(
                 watcher,
                 ClassUtils.isPresent(advice + "GrpcAdvice", getClass().getClassLoader())
-                        && new RefusalHandlers(advice + "GrpcExceptionHandler").existIn(beans, GrpcAdvice.class));
+                        && new ExceptionHandlers(advice + "GrpcExceptionHandler").existIn(beans, GrpcAdvice.class));
     }
 
     /** Under {@code spring.aop.proxy-target-class=false}, a proxy of the interfaces would let the service bind itself, with no limits. */

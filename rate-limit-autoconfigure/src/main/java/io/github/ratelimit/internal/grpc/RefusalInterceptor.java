@@ -31,7 +31,7 @@ final class RefusalInterceptor implements ServerInterceptor, Ordered {
     public <Q, A> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, A> call, Metadata metadata, ServerCallHandler<Q, A> next) {
         return watcher.interceptCall(call, metadata, (watched, headers) -> {
-            requireNonNull(GrpcCaller.CURRENT.get()).findUser();
+            requireNonNull(GrpcCaller.CURRENT.get()).principal();
             return applicationAnswers
                     ? next.startCall(watched, headers)
                     : new RefusableCall<>(watched).start(next, headers);

@@ -1,11 +1,10 @@
 package io.github.ratelimit.internal.grpc;
 
-import io.github.ratelimit.internal.adapter.RefusalTerms;
 import com.google.protobuf.Any;
 import com.google.protobuf.Duration;
 import com.google.rpc.RetryInfo;
-import io.github.ratelimit.Decision;
 import io.github.ratelimit.RateLimitExceededException;
+import io.github.ratelimit.internal.adapter.RefusalTerms;
 import io.github.ratelimit.internal.policy.Micros;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;

@@ -1,23 +1,17 @@
 package io.github.ratelimit.internal.http;
 
-import io.github.ratelimit.internal.policy.Address;
-import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Names;
 import io.github.ratelimit.internal.policy.SignIn;
-import io.github.ratelimit.internal.security.UserNames;
-import io.github.ratelimit.internal.security.Users;
-import java.security.Principal;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.CollectionUtils;
 
 /** Reads key parts from a request. Whatever is malformed is missing, and so falls back to the client address. */
-public abstract class HttpCaller implements Caller {
+public abstract class HttpCaller extends HeaderCaller {
 
     /** The headers that Spring binds to no model attribute. */
     private static final Set<String> NEVER_BOUND = Set.of(
@@ -36,13 +30,9 @@ public abstract class HttpCaller implements Caller {
     private final WebRules rules;
 
     protected HttpCaller(WebRules rules) {
+        super(rules.properties);
         this.rules = rules;
     }
-
-    /** Returns the first line of a header field, or null. */
-    protected abstract @Nullable String header(String name);
-
-    protected abstract List<String> headerLines(String name);
 
     protected abstract List<String> headerNames();
 
@@ -61,11 +51,6 @@ public abstract class HttpCaller implements Caller {
     /** Returns the template of the route that serves the request, or null. */
     protected abstract @Nullable String template();
 
-    /** Returns the authenticated user, or null. */
-    protected abstract @Nullable Principal principal();
-
-    protected abstract RequestSource source();
-
     /** Returns whether authentication has yet to see the request. */
     protected abstract boolean isAheadOfAuthentication();
 
@@ -80,8 +65,7 @@ public abstract class HttpCaller implements Caller {
     @Override
     public final @Nullable String value(KeyPart part) {
         try {
-            String value = read(part);
-            return value == null || value.isEmpty() ? null : value;
+            return super.value(part);
         } catch (Exception e) {
             if (part.source() == KeyPart.Source.BEAN) {
                 rules.onKeyResolverFailure(part.name(), e);
@@ -90,25 +74,16 @@ public abstract class HttpCaller implements Caller {
         }
     }
 
-    private @Nullable String read(KeyPart part) {
+    @Override
+    protected final @Nullable String ownValue(KeyPart part) {
         return switch (part.source()) {
-            case API_KEY -> header(rules.properties.apiKeyHeader());
-            case USER -> user();
-            case TOKEN -> SignIns.bearerToken(this::header);
-            case CLAIM -> Users.claim(principal(), part.name());
             case ENDPOINT -> Endpoints.name(method(), template());
-            case HEADER -> header(part.name());
             case COOKIE -> cookie(part.name());
             case PARAM -> parameter(part.name());
             case PATH -> pathVariable(part.name());
             case BEAN -> resolved(part.name());
-            case IP, CLIENT, GLOBAL, EXPRESSION -> null;
+            case API_KEY, HEADER, TOKEN, USER, CLAIM, IP, CLIENT, GLOBAL, EXPRESSION -> null;
         };
-    }
-
-    private @Nullable String user() {
-        Principal user = principal();
-        return user == null ? null : UserNames.of(user);
     }
 
     private @Nullable String parameter(String name) {
@@ -128,11 +103,6 @@ public abstract class HttpCaller implements Caller {
     }
 
     @Override
-    public final Address address() {
-        return source().address();
-    }
-
-    @Override
     public final @Nullable SignIn signIn() {
         if (!isAheadOfAuthentication()) {
             return null;
@@ -145,17 +115,5 @@ public abstract class HttpCaller implements Caller {
     @Override
     public final boolean isAuthenticatedBy(SignIn signIn) {
         return SignIns.authenticated(signIn, principal(), this::mayBeSignedInBySession);
-    }
-
-    @Override
-    public final boolean isAuthenticatedBy(KeyPart credential) {
-        return SignIns.authenticated(credential, this::header, rules.properties.apiKeyHeader(), this::principal);
-    }
-
-    @Override
-    public final @Nullable String country() {
-        String header = rules.properties.regionHeader();
-        // A proxy that appends its line leaves the caller's own in front.
-        return header == null || !source().viaTrustedProxy() ? null : CollectionUtils.lastElement(headerLines(header));
     }
 }

@@ -42,7 +42,6 @@ public final class PolicyRoutes {
         }
     }
 
-    private final Map<String, Limiter> limiters;
     private final PathPatterns excluded;
     private final PathPatterns probes;
     private final PathIndex<Entry, Match> index;
@@ -53,7 +52,6 @@ public final class PolicyRoutes {
             List<String> probes,
             PathPatternParser parser,
             RoutePattern.Versions versions) {
-        this.limiters = limiters;
         this.excluded = new PathPatterns("exclude", excluded, parser, versions);
         this.probes = new PathPatterns("", probes, parser, RoutePattern.Versions.NONE);
         List<Entry> entries = new ArrayList<>();
@@ -76,11 +74,6 @@ public final class PolicyRoutes {
 
     private static void add(List<Entry> entries, PathPatterns patterns, @Nullable PolicyScope scope) {
         patterns.patterns().forEach(pattern -> entries.add(new Entry(pattern, scope)));
-    }
-
-    /** Returns the policies that these routes were built for. */
-    public Map<String, Limiter> limiters() {
-        return limiters;
     }
 
     public Match match(String method, RequestPaths asked) {

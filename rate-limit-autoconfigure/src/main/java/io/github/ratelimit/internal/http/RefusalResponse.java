@@ -1,8 +1,7 @@
 package io.github.ratelimit.internal.http;
 
-import io.github.ratelimit.internal.adapter.RefusalTerms;
-import io.github.ratelimit.Decision;
 import io.github.ratelimit.RateLimitExceededException;
+import io.github.ratelimit.internal.adapter.RefusalTerms;
 import io.github.ratelimit.internal.policy.Micros;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,8 @@ public final class RefusalResponse {
 
     /** Hands the name and the value of each header field to {@code fields}. */
     public static void writeFields(RateLimitExceededException refusal, BiConsumer<String, String> fields) {
-        RefusalTerms.retryAfter(refusal, Micros.SECOND).ifPresent(seconds -> fields.accept(HttpHeaders.RETRY_AFTER, Long.toString(seconds)));
+        RefusalTerms.retryAfter(refusal, Micros.SECOND)
+                .ifPresent(seconds -> fields.accept(HttpHeaders.RETRY_AFTER, Long.toString(seconds)));
         fields.accept(HttpHeaders.CACHE_CONTROL, "no-store");
     }
 

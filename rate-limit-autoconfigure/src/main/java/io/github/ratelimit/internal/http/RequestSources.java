@@ -6,8 +6,11 @@ import io.github.ratelimit.internal.config.RateLimitProperties;
 import io.github.ratelimit.internal.policy.Address;
 import io.github.ratelimit.internal.policy.Addresses;
 import io.github.ratelimit.internal.policy.InvalidSettingException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
 
 /** Works out a request's client address: the socket's peer, or the first hop from the right that is no trusted proxy. */
@@ -65,6 +68,13 @@ public final class RequestSources {
     public boolean isListedProxy(String peerText) {
         TrustedProxies.Hop peer = trusted.hop(peerText);
         return peer != null && peer.trusted();
+    }
+
+    /** Returns a socket's IP address as text, which is empty if it has none. */
+    public static String textOf(@Nullable SocketAddress peer) {
+        return peer instanceof InetSocketAddress socket && socket.getAddress() != null
+                ? socket.getAddress().getHostAddress()
+                : "";
     }
 
     /** Returns where a request came from, given its peer and the lines of its forwarding header. */

@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.http;
 
+import io.github.ratelimit.internal.adapter.PolicyCache;
 import io.github.ratelimit.internal.config.RateLimitProperties;
 import io.github.ratelimit.internal.config.RateLimitSettings;
 import io.github.ratelimit.internal.engine.Engine;
@@ -14,7 +15,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.util.pattern.PathPatternParser;
@@ -35,7 +35,7 @@ public final class WebRules {
     private final List<String> probes;
     private final SingletonSupplier<Routing> routing;
     private final Set<String> failedResolvers = ConcurrentHashMap.newKeySet();
-    private volatile @Nullable PolicyRoutes routes;
+    private final PolicyCache<PolicyRoutes> routes;
 
     public WebRules(
             Engine engine,
@@ -51,18 +51,17 @@ public final class WebRules {
         this.fields = new RateLimitHeaders(properties.headers());
         this.probes = HealthProbes.paths(environment);
         this.routing = SingletonSupplier.of(routing);
+        this.routes = new PolicyCache<>(engine, this::routesOf);
     }
 
     /** Returns the routes of the policies in force. */
     public PolicyRoutes routes() {
-        PolicyRoutes current = routes;
-        Map<String, Limiter> limiters = engine.limiters();
-        if (current == null || current.limiters() != limiters) {
-            Routing stack = routing.obtain();
-            current = new PolicyRoutes(limiters, properties.exclude(), probes, stack.parser(), stack.versions());
-            routes = current;
-        }
-        return current;
+        return routes.get();
+    }
+
+    private PolicyRoutes routesOf(Map<String, Limiter> limiters) {
+        Routing stack = routing.obtain();
+        return new PolicyRoutes(limiters, properties.exclude(), probes, stack.parser(), stack.versions());
     }
 
     /** Returns what the policy that a gateway's route names asks of a request. */

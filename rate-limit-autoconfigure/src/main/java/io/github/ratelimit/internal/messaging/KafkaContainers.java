@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.messaging;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ratelimit.internal.adapter.PrivateFields;
 import io.github.ratelimit.internal.method.MethodLimits;
 import java.lang.reflect.Method;
 import java.time.Duration;
@@ -11,7 +12,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
@@ -64,7 +64,7 @@ final class KafkaContainers implements SmartLifecycle {
             listener = wrapper.getDelegate();
         }
         if (!(listener instanceof MessagingMessageListenerAdapter<?, ?>)
-                || !(field(listener, "handlerMethod") instanceof HandlerAdapter handler)
+                || !(PrivateFields.find(listener, "handlerMethod") instanceof HandlerAdapter handler)
                 || !AopUtils.isAopProxy(handler.getBean())) {
             return;
         }
@@ -77,12 +77,12 @@ final class KafkaContainers implements SmartLifecycle {
                                 : Long.parseLong(interval.toString().strip())));
         if (listener instanceof BatchMessageListener<?, ?>) {
             container.setBatchInterceptor(
-                    field(container, "batchInterceptor") instanceof BatchInterceptor<?, ?> own
+                    PrivateFields.find(container, "batchInterceptor") instanceof BatchInterceptor<?, ?> own
                             ? new CompositeBatchInterceptor<>(polls, (BatchInterceptor<Object, Object>) own)
                             : polls);
         } else {
             container.setRecordInterceptor(
-                    field(container, "recordInterceptor") instanceof RecordInterceptor<?, ?> own
+                    PrivateFields.find(container, "recordInterceptor") instanceof RecordInterceptor<?, ?> own
                             ? new CompositeRecordInterceptor<>(polls, (RecordInterceptor<Object, Object>) own)
                             : polls);
             boundPolls(container, handler);
@@ -95,7 +95,9 @@ final class KafkaContainers implements SmartLifecycle {
      */
     private void boundPolls(AbstractMessageListenerContainer<?, ?> container, HandlerAdapter handler) {
         // A listener on a class has no one method.
-        Method only = field(handler, "invokerHandlerMethod") instanceof HandlerMethod one ? one.getMethod() : null;
+        Method only = PrivateFields.find(handler, "invokerHandlerMethod") instanceof HandlerMethod one
+                ? one.getMethod()
+                : null;
         double perSecond = methods.callsPerSecondOfListeners(AopUtils.getTargetClass(handler.getBean()), only);
         if (perSecond < defaultOf(ConsumerConfig.MAX_POLL_RECORDS_CONFIG)
                 && setting(container, ConsumerConfig.MAX_POLL_RECORDS_CONFIG) == null) {
@@ -112,7 +114,8 @@ final class KafkaContainers implements SmartLifecycle {
     private static @Nullable Object setting(AbstractMessageListenerContainer<?, ?> container, String name) {
         Properties own = container.getContainerProperties().getKafkaConsumerProperties();
         Object value = own.containsKey(name) ? own.get(name) : own.getProperty(name);
-        return value == null && field(container, "consumerFactory") instanceof ConsumerFactory<?, ?> factory
+        return value == null
+                        && PrivateFields.find(container, "consumerFactory") instanceof ConsumerFactory<?, ?> factory
                 ? factory.getConfigurationProperties().get(name)
                 : value;
     }
@@ -120,10 +123,6 @@ final class KafkaContainers implements SmartLifecycle {
     private static int defaultOf(String setting) {
         return (Integer)
                 requireNonNull(ConsumerConfig.configDef().defaultValues().get(setting));
-    }
-
-    private static @Nullable Object field(Object owner, String name) {
-        return new DirectFieldAccessor(owner).getPropertyValue(name);
     }
 
     @Override

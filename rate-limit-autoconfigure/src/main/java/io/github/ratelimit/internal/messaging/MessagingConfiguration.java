@@ -1,6 +1,5 @@
 package io.github.ratelimit.internal.messaging;
 
-import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.method.MethodLimits;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -42,8 +41,7 @@ public final class MessagingConfiguration {
 
         @Bean
         static BeanPostProcessor rateLimitStompHooks(BeanFactory beans) {
-            StompCallers callers = new StompCallers(
-                    beans.getBeanProvider(ActiveRequest.Finder.class), beans.getBeanProvider(MethodLimits.class));
+            StompCallers callers = new StompCallers(beans);
             StompRefusals refusals =
                     new StompRefusals(() -> beans.getBean("brokerMessagingTemplate", SimpMessagingTemplate.class));
             return new BeanPostProcessor() {

@@ -1,7 +1,7 @@
 package io.github.ratelimit.internal.messaging;
 
-import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.adapter.HandshakeCallers;
 import io.github.ratelimit.internal.method.CallingUser;
 import io.github.ratelimit.internal.method.MethodLimits;
 import io.github.ratelimit.internal.policy.Address;
@@ -16,9 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.http.server.ServerHttpRequest;
-import org.springframework.http.server.ServerHttpResponse;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.messaging.Message;
 import org.springframework.messaging.MessageChannel;
 import org.springframework.messaging.MessageHandler;
@@ -26,7 +24,6 @@ import org.springframework.messaging.MessageHeaders;
 import org.springframework.messaging.simp.SimpMessageHeaderAccessor;
 import org.springframework.messaging.simp.annotation.support.SimpAnnotationMethodMessageHandler;
 import org.springframework.messaging.support.ExecutorChannelInterceptor;
-import org.springframework.web.socket.WebSocketHandler;
 import org.springframework.web.socket.server.HandshakeInterceptor;
 import org.springframework.web.socket.server.support.WebSocketHandlerMapping;
 import org.springframework.web.socket.server.support.WebSocketHttpRequestHandler;
@@ -34,9 +31,7 @@ import org.springframework.web.socket.sockjs.support.SockJsHttpRequestHandler;
 import org.springframework.web.socket.sockjs.transport.TransportHandlingSockJsService;
 
 /** Makes a STOMP session the caller while a controller handles its message. Only its handshake is a request, so that is copied. */
-final class StompCallers implements HandshakeInterceptor, ExecutorChannelInterceptor {
-
-    private static final String HANDSHAKE = StompCallers.class.getName();
+final class StompCallers implements ExecutorChannelInterceptor {
 
     /** A session that no servlet request opened. It is counted apart from the calls that have no caller at all. */
     private static final Caller UNKNOWN = new Caller() {
@@ -51,55 +46,33 @@ final class StompCallers implements HandshakeInterceptor, ExecutorChannelInterce
         }
     };
 
-    private final ObjectProvider<ActiveRequest.Finder> requests;
-    private final ObjectProvider<MethodLimits> methods;
+    private final HandshakeInterceptor handshakes;
 
     /** A channel without an executor handles a message in the thread that sends it, which may be handling another. */
     private final ThreadLocal<Deque<Optional<Caller>>> outerCallers = ThreadLocal.withInitial(ArrayDeque::new);
 
-    StompCallers(ObjectProvider<ActiveRequest.Finder> requests, ObjectProvider<MethodLimits> methods) {
-        this.requests = requests;
-        this.methods = methods;
+    StompCallers(BeanFactory beans) {
+        // Each message names its user, who may have signed in only with the CONNECT frame.
+        this.handshakes = new HandshakeCallers(
+                beans,
+                caller -> beans.getBean(MethodLimits.class).snapshotOf(caller).forgetUser());
     }
 
     /** Joins the handshakes of a mapping's endpoints, after the application's own interceptors. */
     void watch(WebSocketHandlerMapping mapping) {
         for (Object endpoint : mapping.getUrlMap().values()) {
             if (endpoint instanceof WebSocketHttpRequestHandler plain) {
-                plain.setHandshakeInterceptors(withThis(plain.getHandshakeInterceptors()));
+                plain.setHandshakeInterceptors(withOurs(plain.getHandshakeInterceptors()));
             } else if (endpoint instanceof SockJsHttpRequestHandler sockJs
                     && sockJs.getSockJsService() instanceof TransportHandlingSockJsService service) {
-                service.setHandshakeInterceptors(withThis(service.getHandshakeInterceptors()));
+                service.setHandshakeInterceptors(withOurs(service.getHandshakeInterceptors()));
             }
         }
     }
 
-    private List<HandshakeInterceptor> withThis(List<HandshakeInterceptor> others) {
-        return Stream.concat(others.stream(), Stream.of(this)).toList();
+    private List<HandshakeInterceptor> withOurs(List<HandshakeInterceptor> others) {
+        return Stream.concat(others.stream(), Stream.of(handshakes)).toList();
     }
-
-    @Override
-    public boolean beforeHandshake(
-            ServerHttpRequest request,
-            ServerHttpResponse response,
-            WebSocketHandler handler,
-            Map<String, Object> attributes) {
-        ActiveRequest active =
-                requests.getIfAvailable(() -> ActiveRequest.Finder.NONE).find();
-        if (active != null) {
-            // Each message names its user, who may have signed in only with the CONNECT frame.
-            attributes.put(
-                    HANDSHAKE, methods.getObject().snapshotOf(active.caller()).forgetUser());
-        }
-        return true;
-    }
-
-    @Override
-    public void afterHandshake(
-            ServerHttpRequest request,
-            ServerHttpResponse response,
-            WebSocketHandler handler,
-            @Nullable Exception failure) {}
 
     @Override
     public Message<?> beforeHandle(Message<?> message, MessageChannel channel, MessageHandler handler) {
@@ -119,7 +92,8 @@ final class StompCallers implements HandshakeInterceptor, ExecutorChannelInterce
 
     private static Caller callerOf(MessageHeaders headers) {
         Map<String, Object> session = SimpMessageHeaderAccessor.getSessionAttributes(headers);
-        Caller handshake = session != null && session.get(HANDSHAKE) instanceof Caller known ? known : UNKNOWN;
+        Caller handshake =
+                session != null && session.get(CurrentCaller.CONTEXT_KEY) instanceof Caller known ? known : UNKNOWN;
         Principal user = SimpMessageHeaderAccessor.getUser(headers);
         return user != null && Users.isAuthenticated(user) ? new CallingUser(handshake, user) : handshake;
     }

@@ -2,20 +2,18 @@ package io.github.ratelimit.internal.messaging;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.ratelimit.internal.adapter.RefusalTerms;
-import io.github.ratelimit.Decision;
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.internal.adapter.Causes;
+import io.github.ratelimit.internal.adapter.ExceptionHandlers;
+import io.github.ratelimit.internal.adapter.PrivateFields;
+import io.github.ratelimit.internal.adapter.RefusalTerms;
 import io.github.ratelimit.internal.policy.Micros;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.DirectFieldAccessor;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.messaging.Message;
 import org.springframework.messaging.handler.HandlerMethod;
 import org.springframework.messaging.handler.MessagingAdviceBean;
@@ -39,6 +37,8 @@ final class StompRefusals implements MessagingAdviceBean {
 
     private static final String DESTINATION = "/queue/errors";
 
+    private static final ExceptionHandlers HANDLERS = new ExceptionHandlers(MessageExceptionHandler.class.getName());
+
     private static final Method REFUSE =
             ClassUtils.getMethod(StompRefusals.class, "refuse", Exception.class, Message.class);
 
@@ -50,22 +50,16 @@ final class StompRefusals implements MessagingAdviceBean {
 
     void addTo(SimpAnnotationMethodMessageHandler controllers) {
         Map<Class<?>, AbstractExceptionHandlerMethodResolver> ofControllers =
-                field(controllers, "exceptionHandlerCache");
+                PrivateFields.get(controllers, "exceptionHandlerCache");
         for (HandlerMethod handler : controllers.getHandlerMethods().values()) {
             ofControllers.computeIfAbsent(
                     handler.getBeanType(),
                     type -> passingRefusalsBy(new AnnotationExceptionHandlerMethodResolver(type)));
         }
         Map<MessagingAdviceBean, AbstractExceptionHandlerMethodResolver> ofAdvice =
-                field(controllers, "exceptionHandlerAdviceCache");
+                PrivateFields.get(controllers, "exceptionHandlerAdviceCache");
         ofAdvice.replaceAll((advice, resolver) -> passingRefusalsBy(resolver));
         ofAdvice.put(this, resolver(failure -> Causes.refusalIn(failure) == null ? null : REFUSE));
-    }
-
-    @SuppressWarnings("unchecked")
-    private static <K> Map<K, AbstractExceptionHandlerMethodResolver> field(Object owner, String name) {
-        return (Map<K, AbstractExceptionHandlerMethodResolver>)
-                requireNonNull(new DirectFieldAccessor(owner).getPropertyValue(name));
     }
 
     private static AbstractExceptionHandlerMethodResolver passingRefusalsBy(
@@ -79,16 +73,8 @@ final class StompRefusals implements MessagingAdviceBean {
             // Spring can pass a handler only the exception itself, or its direct cause.
             boolean canBePassed = failure instanceof RateLimitExceededException
                     || failure.getCause() instanceof RateLimitExceededException;
-            return canBePassed && handler != null && namesRefusals(handler) ? handler : null;
+            return canBePassed && handler != null && HANDLERS.namesRefusal(handler) ? handler : null;
         });
-    }
-
-    private static boolean namesRefusals(Method handler) {
-        MessageExceptionHandler annotation =
-                AnnotatedElementUtils.findMergedAnnotation(handler, MessageExceptionHandler.class);
-        Class<?>[] named =
-                annotation == null || annotation.value().length == 0 ? handler.getParameterTypes() : annotation.value();
-        return Arrays.stream(named).anyMatch(RateLimitExceededException.class::isAssignableFrom);
     }
 
     private static AbstractExceptionHandlerMethodResolver resolver(Function<Throwable, @Nullable Method> choice) {
@@ -108,7 +94,8 @@ final class StompRefusals implements MessagingAdviceBean {
         headers.setSessionId(session);
         headers.setNativeHeader("code", RefusalTerms.code(refusal).name());
         headers.setNativeHeader("refused-destination", SimpMessageHeaderAccessor.getDestination(message.getHeaders()));
-        RefusalTerms.retryAfter(refusal, Micros.SECOND).ifPresent(seconds -> headers.setNativeHeader("retry-after", Long.toString(seconds)));
+        RefusalTerms.retryAfter(refusal, Micros.SECOND)
+                .ifPresent(seconds -> headers.setNativeHeader("retry-after", Long.toString(seconds)));
         headers.setContentType(new MimeType(MimeTypeUtils.TEXT_PLAIN, StandardCharsets.UTF_8));
         headers.setLeaveMutable(true);
         // A session's id in place of a user's name reaches that session alone, whether or not it has a user.

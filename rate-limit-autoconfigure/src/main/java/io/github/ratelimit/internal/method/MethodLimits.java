@@ -7,6 +7,7 @@ import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.BlockingWaiter;
 import io.github.ratelimit.internal.adapter.CallerSnapshot;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.adapter.PolicyCache;
 import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.config.RateLimitSettings;
@@ -44,9 +45,6 @@ import org.springframework.core.MethodClassKey;
 /** Admits calls to annotated methods. A request handler joins its request's lease; any other call stands alone. */
 public final class MethodLimits implements MethodInterceptor {
 
-    /** The parts of keys that methods read from their callers, under these policies. */
-    private record KeyParts(Map<String, Limiter> limiters, List<KeyPart> parts) {}
-
     private final AnnotatedMethods methods;
     private final Declarations declarations;
     private final RateLimitSettings settings;
@@ -57,7 +55,7 @@ public final class MethodLimits implements MethodInterceptor {
     private final boolean servesWebFlux;
     private final EventLoops eventLoops;
     private final ConcurrentMap<MethodClassKey, Optional<LimitedMethod>> byCall = new ConcurrentHashMap<>();
-    private volatile KeyParts keyParts = new KeyParts(Map.of(), List.of());
+    private final PolicyCache<List<KeyPart>> keyParts;
 
     /** Creates the interceptor. {@code installer} puts a policy in force whose annotation is found late. */
     MethodLimits(
@@ -78,6 +76,7 @@ public final class MethodLimits implements MethodInterceptor {
         this.servesWebFlux = servesWebFlux;
         this.context = context;
         this.eventLoops = new EventLoops(engine);
+        this.keyParts = new PolicyCache<>(engine, this::keyPartsOf);
     }
 
     /** Checks every annotation found so far, or throws {@link ConfigurationMistake}. */
@@ -212,26 +211,21 @@ public final class MethodLimits implements MethodInterceptor {
      * paths, as a {@code ChatClient} may use that.
      */
     public CallerSnapshot snapshotOf(Caller caller) {
-        KeyParts known = keyParts;
-        Map<String, Limiter> limiters = engine.limiters();
-        if (known.limiters() != limiters) {
-            known = new KeyParts(
-                    limiters,
-                    Stream.concat(
-                                    declarations.declared().stream()
-                                            .filter(method -> !method.handler())
-                                            .flatMap(method -> declarations.usesOf(method).stream())
-                                            .map(use -> limiters.get(use.policy()))
-                                            .filter(Objects::nonNull),
-                                    limiters.values().stream()
-                                            .filter(limiter ->
-                                                    limiter.policy().paths().isEmpty()))
-                            .flatMap(limiter -> limiter.policy().key().parts().stream())
-                            .distinct()
-                            .toList());
-            keyParts = known;
-        }
-        return new CallerSnapshot(caller, known.parts(), engine);
+        return new CallerSnapshot(caller, keyParts.get(), engine);
+    }
+
+    private List<KeyPart> keyPartsOf(Map<String, Limiter> limiters) {
+        return Stream.concat(
+                        declarations.declared().stream()
+                                .filter(method -> !method.handler())
+                                .flatMap(method -> declarations.usesOf(method).stream())
+                                .map(use -> limiters.get(use.policy()))
+                                .filter(Objects::nonNull),
+                        limiters.values().stream()
+                                .filter(limiter -> limiter.policy().paths().isEmpty()))
+                .flatMap(limiter -> limiter.policy().key().parts().stream())
+                .distinct()
+                .toList();
     }
 
     @Override

@@ -1,8 +1,8 @@
 package io.github.ratelimit.internal.servlet;
 
+import io.github.ratelimit.internal.http.RequestSources;
 import jakarta.servlet.http.HttpServletRequest;
 import java.lang.reflect.Method;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Optional;
@@ -82,10 +82,7 @@ final class Jetty {
         if (!forwards(connection.getHttpConfiguration())) {
             return null;
         }
-        return connection.getConnection().getEndPoint().getRemoteSocketAddress() instanceof InetSocketAddress peer
-                        && peer.getAddress() != null
-                ? peer.getAddress().getHostAddress()
-                : "";
+        return RequestSources.textOf(connection.getConnection().getEndPoint().getRemoteSocketAddress());
     }
 
     /** Returns whether the context runs an embedded Jetty that applies forwarding headers. */

@@ -11,7 +11,6 @@ import io.github.ratelimit.internal.engine.Stage;
 import io.github.ratelimit.internal.http.RequestScope;
 import io.github.ratelimit.internal.http.RequestSource;
 import io.github.ratelimit.internal.policy.Caller;
-import io.github.ratelimit.internal.policy.Policy;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.HttpServletRequest;

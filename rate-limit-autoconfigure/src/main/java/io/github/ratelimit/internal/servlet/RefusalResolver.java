@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.internal.adapter.Causes;
-import io.github.ratelimit.internal.http.OwnExceptionHandlers;
+import io.github.ratelimit.internal.adapter.ExceptionHandlers;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -127,7 +127,9 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
 
         private static @Nullable Method ownHandler(ExceptionHandlerMethodResolver handlers, Exception refusal) {
             ExceptionHandlerMappingInfo nearest = handlers.resolveExceptionMapping(refusal, MediaType.ALL);
-            return nearest != null && OwnExceptionHandlers.namesRefusal(nearest) ? nearest.getHandlerMethod() : null;
+            return nearest != null && ExceptionHandlers.namesRefusal(nearest.getExceptionTypes())
+                    ? nearest.getHandlerMethod()
+                    : null;
         }
     }
 }

@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.internal.adapter.Causes;
+import io.github.ratelimit.internal.adapter.ExceptionHandlers;
+import io.github.ratelimit.internal.adapter.PrivateFields;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.PermitRequest;
-import io.github.ratelimit.internal.http.OwnExceptionHandlers;
 import io.github.ratelimit.internal.method.MethodLimits;
 import java.lang.reflect.Method;
 import java.util.List;
@@ -69,7 +70,7 @@ final class ControllerHooks implements BeanPostProcessor {
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
         if (bean instanceof RequestMappingHandlerAdapter adapter
-                && new DirectFieldAccessor(adapter).getPropertyValue("scheduler") instanceof Scheduler blocking) {
+                && PrivateFields.find(adapter, "scheduler") instanceof Scheduler blocking) {
             adapter.setBlockingExecutor(task -> {
                 LimitedExchange limited = LimitedExchange.ofThisThread();
                 blocking.schedule(limited == null ? task : () -> limited.runBlocking(task));
@@ -81,22 +82,17 @@ final class ControllerHooks implements BeanPostProcessor {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof RequestMappingHandlerAdapter) {
-            Object resolver = field(bean, "methodResolver");
+            Object resolver = PrivateFields.get(bean, "methodResolver");
             // A new list, because method validation has the old one, and looks at the types in it.
-            List<HandlerMethodArgumentResolver> own = field(resolver, "requestMappingResolvers");
+            List<HandlerMethodArgumentResolver> own = PrivateFields.get(resolver, "requestMappingResolvers");
             new DirectFieldAccessor(resolver)
                     .setPropertyValue("requestMappingResolvers", List.of(new HandlerArguments(own)));
             Map<ControllerAdviceBean, ExceptionHandlerMethodResolver> advice =
-                    field(resolver, "exceptionHandlerAdviceCache");
+                    PrivateFields.get(resolver, "exceptionHandlerAdviceCache");
             advice.replaceAll((each, all) -> new RefusalAware(requireNonNull(each.getBeanType())));
-            exceptionHandlers.add(field(resolver, "exceptionHandlerCache"));
+            exceptionHandlers.add(PrivateFields.get(resolver, "exceptionHandlerCache"));
         }
         return bean;
-    }
-
-    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-    private static <T> T field(Object owner, String name) {
-        return (T) requireNonNull(new DirectFieldAccessor(owner).getPropertyValue(name));
     }
 
     /** Returns the call of a controller's method, with its admission if that is not left to the advice. */
@@ -143,7 +139,7 @@ final class ControllerHooks implements BeanPostProcessor {
             RateLimitExceededException refusal = Causes.refusalIn(failure);
             ExceptionHandlerMappingInfo handler =
                     super.resolveExceptionMapping(refusal != null ? refusal : failure, type);
-            if (handler == null || (refusal != null && !OwnExceptionHandlers.namesRefusal(handler))) {
+            if (handler == null || (refusal != null && !ExceptionHandlers.namesRefusal(handler.getExceptionTypes()))) {
                 return null;
             }
             // The exception gets no further, so this is the last chance to see it.

@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.webflux;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ratelimit.internal.adapter.PolicyCache;
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.http.RouteKeys;
 import io.github.ratelimit.internal.http.WebRules;
@@ -17,7 +18,7 @@ import org.springframework.util.unit.DataSize;
 public final class FluxLimits {
 
     /** What any of these policies has a use for. */
-    private record Needs(Map<String, Limiter> limiters, boolean user, boolean outcome) {}
+    private record Needs(boolean user, boolean outcome) {}
 
     final WebRules rules;
     final ApplicationContext context;
@@ -29,10 +30,11 @@ public final class FluxLimits {
     final String sessionCookie;
     final int mostFormBytes;
 
-    private volatile Needs needs = new Needs(Map.of(), false, false);
+    private final PolicyCache<Needs> needs;
 
     FluxLimits(WebRules rules, Servers servers, FluxRoutes routes, ApplicationContext context) {
         this.rules = rules;
+        this.needs = new PolicyCache<>(rules.engine, this::needsOf);
         this.context = context;
         this.servers = servers;
         this.routes = routes;
@@ -55,29 +57,22 @@ public final class FluxLimits {
 
     /** Reading the user may load a session, so it is left alone while only addresses and the like are counted. */
     boolean needsUser() {
-        return needs().user();
+        return needs.get().user();
     }
 
     /** Returns whether a request's outcome may earn a refund, or say something of its credentials. */
     boolean needsOutcome() {
-        return needs().outcome();
+        return needs.get().outcome();
     }
 
-    private Needs needs() {
-        Needs known = needs;
-        Map<String, Limiter> limiters = rules.engine.limiters();
-        if (known.limiters() != limiters) {
-            boolean user = rules.engine.partsThatFindClients().contains(KeyPart.USER)
-                    || limiters.values().stream().anyMatch(FluxLimits::needsUser);
-            known = new Needs(
-                    limiters,
-                    user,
-                    user
-                            || limiters.values().stream()
-                                    .anyMatch(limiter -> limiter.policy().count() != null));
-            needs = known;
-        }
-        return known;
+    private Needs needsOf(Map<String, Limiter> limiters) {
+        boolean user = rules.engine.partsThatFindClients().contains(KeyPart.USER)
+                || limiters.values().stream().anyMatch(FluxLimits::needsUser);
+        return new Needs(
+                user,
+                user
+                        || limiters.values().stream()
+                                .anyMatch(limiter -> limiter.policy().count() != null));
     }
 
     private static boolean needsUser(Limiter limiter) {

@@ -16,7 +16,6 @@ import io.github.ratelimit.internal.engine.Stage;
 import io.github.ratelimit.internal.http.RequestScope;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.FilterStage;
-import io.github.ratelimit.internal.policy.Policy;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

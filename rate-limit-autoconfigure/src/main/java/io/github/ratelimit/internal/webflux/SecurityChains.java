@@ -1,13 +1,12 @@
 package io.github.ratelimit.internal.webflux;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.ratelimit.internal.adapter.PrivateFields;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.context.ApplicationContext;
 import org.springframework.security.web.server.SecurityWebFilterChain;
 import org.springframework.security.web.server.ServerAuthenticationEntryPoint;
@@ -35,17 +34,13 @@ final class SecurityChains extends FluxSecurity {
         Class<?> anyRequest = ServerWebExchangeMatchers.anyExchange().getClass();
         this.loginForms = SingletonSupplier.of(() -> allFilters()
                 .filter(AuthenticationWebFilter.class::isInstance)
-                .map(filter -> field(filter, "requiresAuthenticationMatcher", ServerWebExchangeMatcher.class))
+                .map(filter -> PrivateFields.<ServerWebExchangeMatcher>get(filter, "requiresAuthenticationMatcher"))
                 .filter(matcher -> !anyRequest.isInstance(matcher))
                 .toList());
     }
 
     static FluxSecurity of(ApplicationContext context) {
         return new SecurityChains(context);
-    }
-
-    private static <T> T field(WebFilter filter, String name, Class<T> type) {
-        return type.cast(requireNonNull(new DirectFieldAccessor(filter).getPropertyValue(name)));
     }
 
     private Stream<WebFilter> allFilters() {
@@ -70,14 +65,12 @@ final class SecurityChains extends FluxSecurity {
     }
 
     private static void watch(AuthenticationWebFilter filter) {
-        ServerAuthenticationSuccessHandler onSuccess =
-                field(filter, "authenticationSuccessHandler", ServerAuthenticationSuccessHandler.class);
+        ServerAuthenticationSuccessHandler onSuccess = PrivateFields.get(filter, "authenticationSuccessHandler");
         filter.setAuthenticationSuccessHandler((request, user) -> {
             tell(request.getExchange(), limited -> limited.ending.onCredentialsAccepted());
             return onSuccess.onAuthenticationSuccess(request, user);
         });
-        ServerAuthenticationFailureHandler onFailure =
-                field(filter, "authenticationFailureHandler", ServerAuthenticationFailureHandler.class);
+        ServerAuthenticationFailureHandler onFailure = PrivateFields.get(filter, "authenticationFailureHandler");
         filter.setAuthenticationFailureHandler((request, failure) -> {
             tell(request.getExchange(), limited -> limited.ending.onFailure(failure, limited.caller));
             return onFailure.onAuthenticationFailure(request, failure);
@@ -85,8 +78,7 @@ final class SecurityChains extends FluxSecurity {
     }
 
     private static void watch(ExceptionTranslationWebFilter filter) {
-        ServerAuthenticationEntryPoint challenge =
-                field(filter, "authenticationEntryPoint", ServerAuthenticationEntryPoint.class);
+        ServerAuthenticationEntryPoint challenge = PrivateFields.get(filter, "authenticationEntryPoint");
         filter.setAuthenticationEntryPoint((exchange, failure) -> {
             tell(exchange, limited -> limited.ending.login.onAccessDenied(limited.caller::mayHaveCredentials));
             return challenge.commence(exchange, failure);
@@ -113,7 +105,7 @@ final class SecurityChains extends FluxSecurity {
         return filtersFor(exchange).stream()
                 .anyMatch(filter -> isCustom(filter)
                         || (filter instanceof AuthenticationWebFilter
-                                && isCustom(field(filter, "authenticationConverter", Object.class))));
+                                && isCustom(PrivateFields.get(filter, "authenticationConverter"))));
     }
 
     private static boolean isCustom(Object part) {

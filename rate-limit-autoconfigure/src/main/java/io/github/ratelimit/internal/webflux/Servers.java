@@ -6,7 +6,6 @@ import io.github.ratelimit.internal.http.RequestSources;
 import io.github.ratelimit.internal.servlet.ClientAddresses;
 import io.github.ratelimit.internal.support.Scheduler;
 import jakarta.servlet.http.HttpServletRequest;
-import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Objects;
 import java.util.concurrent.Executor;
@@ -59,15 +58,9 @@ final class Servers {
         // Netty and Spring report the leftmost hop, which the caller chooses.
         boolean assumed = mayTrustProxies() || !Objects.equals(peer, reported);
         return sources.find(
-                textOf(peer),
+                RequestSources.textOf(peer),
                 assumed ? RequestSources.Peer.ASSUMED_PROXY : RequestSources.Peer.SOCKET,
                 arrival.forwarded);
-    }
-
-    private static String textOf(@Nullable SocketAddress peer) {
-        return peer instanceof InetSocketAddress socket && socket.getAddress() != null
-                ? socket.getAddress().getHostAddress()
-                : "";
     }
 
     /** Returns where a request goes on after a wait. On its own event loop, its response needs no further hop. */

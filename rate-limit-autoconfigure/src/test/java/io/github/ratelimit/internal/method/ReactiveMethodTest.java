@@ -13,7 +13,6 @@ import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.KeyPart;
-import io.github.ratelimit.internal.policy.Policy;
 import io.github.ratelimit.testing.Eventually;
 import io.github.ratelimit.testing.TestApp;
 import io.micrometer.context.ContextSnapshotFactory;

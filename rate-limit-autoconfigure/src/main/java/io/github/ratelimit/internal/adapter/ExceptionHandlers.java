@@ -1,9 +1,11 @@
-package io.github.ratelimit.internal.method;
+package io.github.ratelimit.internal.adapter;
 
 import io.github.ratelimit.RateLimitExceededException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
 import java.util.Objects;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.annotation.MergedAnnotation;
@@ -16,7 +18,7 @@ import org.springframework.util.ReflectionUtils;
  *
  * @param annotation the name of the annotation that marks a protocol's exception handlers
  */
-public record RefusalHandlers(String annotation) {
+public record ExceptionHandlers(String annotation) {
 
     /** Returns whether any bean with this annotation has a handler that is meant for a refusal. */
     public boolean existIn(ListableBeanFactory beans, Class<? extends Annotation> advice) {
@@ -24,27 +26,35 @@ public record RefusalHandlers(String annotation) {
                 .map(name -> beans.getType(name, false))
                 .filter(Objects::nonNull)
                 .flatMap(type -> Arrays.stream(ReflectionUtils.getUniqueDeclaredMethods(type)))
-                .flatMap(method -> Arrays.stream(handledBy(method)))
-                .anyMatch(RateLimitExceededException.class::isAssignableFrom);
+                .anyMatch(this::namesRefusal);
+    }
+
+    /** Returns whether a handler of these types is meant for a refusal. */
+    public static boolean namesRefusal(Collection<? extends Class<?>> handled) {
+        return handled.stream().anyMatch(RateLimitExceededException.class::isAssignableFrom);
+    }
+
+    public boolean namesRefusal(Method method) {
+        return namesRefusal(handledBy(method));
     }
 
     /** Returns whether this is a handler that would get a refusal, and does not name it. */
     public boolean isCatchAll(Method method) {
-        Class<?>[] types = handledBy(method);
-        return Arrays.stream(types).noneMatch(RateLimitExceededException.class::isAssignableFrom)
-                && Arrays.stream(types)
+        List<Class<?>> types = handledBy(method);
+        return !namesRefusal(types)
+                && types.stream()
                         .anyMatch(type ->
                                 type != Object.class && type.isAssignableFrom(RateLimitExceededException.class));
     }
 
     /** Returns the types that a handler lists, or else those of its parameters. */
-    private Class<?>[] handledBy(Method method) {
+    private List<Class<?>> handledBy(Method method) {
         MergedAnnotation<?> handler = MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
                 .get(annotation);
         if (!handler.isPresent()) {
-            return new Class<?>[0];
+            return List.of();
         }
         Class<?>[] listed = handler.getClassArray(MergedAnnotation.VALUE);
-        return listed.length > 0 ? listed : method.getParameterTypes();
+        return List.of(listed.length > 0 ? listed : method.getParameterTypes());
     }
 }
