@@ -93,8 +93,8 @@ public abstract class RequestOutcome {
     protected final void closeLease(int status) {
         // A catch-all exception handler answers 500 to a bad request too.
         Outcome.Health health = callersFault ? Outcome.Health.UNTOLD : HttpStatuses.healthOf(status);
-        // A time-out is a failure to a circuit breaker. But the handler may well finish its work, so it earns no
-        // refund.
+        // A time-out is a failure to a circuit breaker.
+        // But the handler may well finish its work, so it earns no refund.
         int decided = answer.timedOut() && status >= 500 ? HttpStatuses.UNKNOWN : status;
         lease.close(HttpStatuses.outcomeOf(decided, answeredBy, login.get())
                 .withHealth(health, status == HttpStatuses.UNKNOWN ? null : route));

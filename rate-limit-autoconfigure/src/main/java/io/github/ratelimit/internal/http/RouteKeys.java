@@ -26,8 +26,8 @@ public final class RouteKeys {
             return route;
         }
         String template = templateAhead.get();
-        // Without a template, or behind one that takes all below it as a gateway's does, each path may have another
-        // handler.
+        // Without a template, or behind one that takes all below it as a gateway's does,
+        // each path may have another handler.
         route = new Key("route", method + " " + (template == null || template.endsWith("/**") ? uri : template));
         if (template != null && target.uri().length() <= LONGEST_CACHED_PATH) {
             recent.put(target, route);
