@@ -21,8 +21,9 @@ public final class RateLimitFilterFunctions {
     @Shortcut
     public static HandlerFilterFunction<ServerResponse, ServerResponse> rateLimit(String policy) {
         return (request, next) -> {
-            MvcGateway.admit(request.servletRequest(), policy, MvcUtils.getUriTemplateVariables(request));
-            return next.handle(request);
+            ServerResponse refusal =
+                    MvcGateway.admit(request.servletRequest(), policy, MvcUtils.getUriTemplateVariables(request));
+            return refusal != null ? refusal : next.handle(request);
         };
     }
 }

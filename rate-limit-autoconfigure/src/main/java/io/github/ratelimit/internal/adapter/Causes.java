@@ -13,7 +13,13 @@ public final class Causes {
 
     /** Returns the exception and its causes. */
     public static Stream<Throwable> of(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(DEEPEST);
+        return Stream.iterate(failure, Objects::nonNull, Causes::inner).limit(DEEPEST);
+    }
+
+    /** Reactor joins the failures of parallel calls in an exception that has no cause. The first stands for them. */
+    private static @Nullable Throwable inner(Throwable failure) {
+        boolean joined = failure.getClass().getName().equals("reactor.core.Exceptions$CompositeException");
+        return joined && failure.getSuppressed().length > 0 ? failure.getSuppressed()[0] : failure.getCause();
     }
 
     /** Returns the refusal that an exception is or wraps, or null. */

@@ -19,6 +19,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
             "com.google.rpc.RetryInfo",
             "io.github.resilience4j.circuitbreaker.CircuitBreaker",
             "io.lettuce.core.RedisClient",
+            "org.springframework.cloud.gateway.server.mvc.filter.FilterSupplier",
             "io.micrometer.context.ContextRegistry",
             "org.springframework.ai.model.tool.internal.ToolCallReactiveContextHolder",
             "org.springframework.web.bind.annotation.ControllerAdvice",

@@ -18,6 +18,7 @@ import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.headers.HttpHeadersFilter;
 import org.springframework.cloud.gateway.server.mvc.config.GatewayMvcProperties;
 import org.springframework.cloud.gateway.server.mvc.filter.FilterSupplier;
+import org.springframework.cloud.gateway.server.mvc.filter.HttpHeadersFilter.RequestHttpHeadersFilter;
 import org.springframework.cloud.gateway.server.mvc.filter.HttpHeadersFilter.ResponseHttpHeadersFilter;
 import org.springframework.cloud.gateway.server.mvc.filter.SimpleFilterSupplier;
 import org.springframework.context.annotation.Bean;
@@ -80,6 +81,14 @@ public final class GatewayConfiguration {
         @Bean
         FilterSupplier rateLimitFilterSupplier() {
             return new SimpleFilterSupplier(RateLimitFilterFunctions.class);
+        }
+
+        @Bean
+        RequestHttpHeadersFilter rateLimitProxiedRequests() {
+            return (headers, request) -> {
+                MvcGateway.onProxying(request.servletRequest());
+                return headers;
+            };
         }
 
         @Bean

@@ -77,11 +77,23 @@ final class ArgumentExpression {
         // The context creates its accessors and resolvers on first use, which is not thread-safe, so force that now.
         shared.applyDelegatesTo(new StandardEvaluationContext());
         findArguments(expression.getAST(), parameters(method.declaration()), beans);
+        argumentsUsed.forEach(
+                (name, index) -> require(
+                        !isPublisher(method.declaration().getParameterTypes()[index]),
+                        "",
+                        "'" + text + "' uses the argument '" + name
+                                + "', whose value is not there yet when the call is counted.",
+                        "Take the value itself as the argument, without Mono or Flux. For the signed-in user, write key = \"user\"."));
         RecordPaths.check(
                 expression.getAST(),
                 name -> argumentsUsed.containsKey(name)
                         ? method.declaration().getParameterTypes()[argumentsUsed.get(name)]
                         : Object.class);
+    }
+
+    private static boolean isPublisher(Class<?> type) {
+        return type.getName().startsWith("reactor.core.publisher.")
+                || type.getName().equals("org.reactivestreams.Publisher");
     }
 
     private static Map<String, Integer> parameters(Method method) {

@@ -1,6 +1,7 @@
 package io.github.ratelimit.internal.servlet;
 
 import io.github.ratelimit.KeyResolver;
+import io.github.ratelimit.internal.http.Gateways;
 import io.github.ratelimit.internal.http.HttpCaller;
 import io.github.ratelimit.internal.http.RequestSource;
 import io.github.ratelimit.internal.policy.Key;
@@ -8,6 +9,7 @@ import io.github.ratelimit.internal.security.Users;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
 import java.security.Principal;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -55,9 +57,12 @@ final class ServletCaller extends HttpCaller {
     @Override
     protected @Nullable String field(String name) {
         try {
-            String value = request.getParameter(name);
-            // A gateway's filter hides a form's fields, as it passes them on in the body.
-            return value != null ? value : ClientAddresses.unwrap(request).getParameter(name);
+            if (!Gateways.ON_MVC) {
+                return request.getParameter(name);
+            }
+            // The gateway's filter hides a form's fields, as it passes them on in the body.
+            String[] values = ClientAddresses.unwrap(request).getParameterValues(name);
+            return values == null ? null : Gateways.onlyValue(Arrays.asList(values));
         } catch (RuntimeException malformed) {
             limited.onUnreadableFields(malformed);
             throw malformed;

@@ -4,6 +4,7 @@ import io.github.ratelimit.internal.adapter.HttpStatuses;
 import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.http.AppAnswer;
 import io.github.ratelimit.internal.http.Endpoints;
+import io.github.ratelimit.internal.http.Gateways;
 import io.github.ratelimit.internal.http.RequestOutcome;
 import io.github.ratelimit.internal.policy.Outcome;
 import io.github.ratelimit.internal.security.SecurityFailures;
@@ -12,7 +13,6 @@ import org.springframework.core.io.buffer.DataBufferLimitException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.converter.HttpMessageNotWritableException;
-import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.validation.method.MethodValidationResult;
 import org.springframework.web.ErrorResponse;
@@ -71,12 +71,10 @@ final class ExchangeEnding extends RequestOutcome {
                         : AppAnswer.statusOf(value, status()));
     }
 
-    void onCommit(ServerHttpRequest request) {
-        if (Endpoints.hasStreamType(response.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE))
-                || request.getHeaders().getFirst(HttpHeaders.UPGRADE) != null) {
-            if (isAnsweredBy(Outcome.Answerer.HANDLER)) {
-                beginStream(answer.status(status(), false));
-            }
+    void onCommit() {
+        if (isAnsweredBy(Outcome.Answerer.HANDLER)
+                && Endpoints.hasStreamType(response.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE))) {
+            beginStream(answer.status(status(), false));
         }
     }
 
@@ -84,7 +82,7 @@ final class ExchangeEnding extends RequestOutcome {
     void onFailure(Throwable failure, ExchangeCaller caller) {
         // At a gateway, the connection that broke before the response began is the upstream's.
         if (DisconnectedClientHelper.isClientDisconnectedException(failure)
-                && (response.isCommitted() || !FluxRoutes.GATEWAY)) {
+                && (response.isCommitted() || !Gateways.ON_WEBFLUX)) {
             onCallerLeft();
         } else if (hasResult
                 && (failure instanceof NotAcceptableStatusException

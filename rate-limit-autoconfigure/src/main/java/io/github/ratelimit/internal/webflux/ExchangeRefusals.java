@@ -57,6 +57,9 @@ final class ExchangeRefusals {
         if (headers.getFirst(fields.firstField()) != null) {
             fields.names().forEach(name -> HeaderLines.remove(headers, name));
         }
+        // A ResponseEntity has set these before its body was refused.
+        HeaderLines.remove(headers, HttpHeaders.ETAG);
+        HeaderLines.remove(headers, HttpHeaders.LAST_MODIFIED);
         response.setRawStatusCode(refusal.status());
         RefusalResponse.writeFields(refusal, headers::set);
         if (refusal instanceof RefusedException ours) {

@@ -2,6 +2,7 @@ package io.github.ratelimit.internal.webflux;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.ratelimit.internal.http.Gateways;
 import io.github.ratelimit.internal.http.RequestPaths;
 import io.github.ratelimit.internal.http.RoutePattern;
 import io.github.ratelimit.internal.http.WebRules;
@@ -14,7 +15,6 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.Environment;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.RequestPath;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.HandlerMapping;
@@ -26,9 +26,6 @@ import reactor.core.publisher.Flux;
 
 /** Asks WebFlux how it would serve a request, before the request gets there. */
 final class FluxRoutes {
-    static final boolean GATEWAY = ClassUtils.isPresent(
-            "org.springframework.cloud.gateway.filter.GatewayFilter", FluxRoutes.class.getClassLoader());
-
     private static final String GATEWAY_PATTERN =
             "org.springframework.cloud.gateway.support.ServerWebExchangeUtils.gatewayPredicateMatchedPathAttr";
 
@@ -70,7 +67,8 @@ final class FluxRoutes {
         RequestPath path = exchange.getRequest().getPath();
         PathContainer sent = path.pathWithinApplication();
         // A gateway routes by the whole path, with any prefix that a forwarding header has added.
-        PathContainer routed = GATEWAY && !path.contextPath().value().equals(basePath) ? path : sent;
+        PathContainer routed =
+                Gateways.ON_WEBFLUX && !path.contextPath().value().equals(basePath) ? path : sent;
         return new RequestPaths(
                 sent.value(),
                 normalised(routed),

@@ -20,8 +20,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.server.RequestPath;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.cors.reactive.CorsUtils;
@@ -43,7 +45,10 @@ final class LimitedExchange implements ActiveRequest {
     final ExchangeWaiter waiter;
 
     /** The policies whose paths cover the request. */
-    private final List<PermitRequest> matched;
+    private volatile List<PermitRequest> matched;
+
+    /** The path that was matched, or null on the management port. */
+    private final @Nullable RequestPath matchedPath;
 
     private final Lease lease;
     private final boolean hasOrigin;
@@ -82,6 +87,7 @@ final class LimitedExchange implements ActiveRequest {
         boolean onOwnPort = exchange.getApplicationContext() == null
                 || exchange.getApplicationContext().getParent() != web.context;
         this.matched = onOwnPort ? scope.policies(request.getHeaders()::getFirst) : List.of();
+        this.matchedPath = onOwnPort ? request.getPath() : null;
         this.ending = new ExchangeEnding(lease, exchange.getResponse());
         this.caller = new ExchangeCaller(this, arrival);
         exchange.getAttributes().put(ATTRIBUTE, this);
@@ -133,10 +139,32 @@ final class LimitedExchange implements ActiveRequest {
         moveTo(current, view);
         if (stage == Stage.AFTER_AUTH) {
             ending.onPastAuthentication();
+            if (matchedPath != null
+                    && !matchedPath
+                            .value()
+                            .equals(current.getRequest().getPath().value())) {
+                return filterRewritten(current, chain);
+            }
         }
         return isIdle(stage)
                 ? chain.filter(current)
                 : unlessRefused(admit(stage, matched), () -> chain.filter(current));
+    }
+
+    /** A filter has changed the path. As after a servlet's forward, the request also meets the policies of the new one. */
+    private Mono<Void> filterRewritten(ServerWebExchange current, WebFilterChain chain) {
+        ServerHttpRequest request = current.getRequest();
+        List<PermitRequest> added = scope.policies(
+                request.getHeaders()::getFirst, request.getMethod().name(), web.routes.pathsOf(current));
+        List<PermitRequest> before = matched;
+        matched = Stream.concat(
+                        before.stream(),
+                        added.stream()
+                                .filter(next -> before.stream().noneMatch(known -> known.limiter() == next.limiter())))
+                .toList();
+        return unlessRefused(
+                admit(Stage.BEFORE_AUTH, matched),
+                () -> unlessRefused(admit(Stage.AFTER_AUTH, matched), () -> chain.filter(current)));
     }
 
     /** Behind authentication there may be no policy, no gate, no credential and no user to look at. */
@@ -229,7 +257,7 @@ final class LimitedExchange implements ActiveRequest {
         if (hasOrigin && headers.getFirst(web.rules.fields.firstField()) != null) {
             web.refusals.expose(headers);
         }
-        ending.onCommit(exchange.getRequest());
+        ending.onCommit();
     }
 
     /** Notes an exception on its way to the exception handlers. If it is a refusal, one of them may write its body. */

@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.webflux;
 
+import io.github.ratelimit.internal.http.Gateways;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Policy;
 import io.github.ratelimit.reactive.KeyResolver;
@@ -63,7 +64,7 @@ final class LoadedKeys {
             return exchange.getFormData();
         }
         // An upload can be read only once, and a gateway must pass it on.
-        boolean mayRead = RepeatableForm.hasType(arrival.request, "multipart/") && !FluxRoutes.GATEWAY;
+        boolean mayRead = RepeatableForm.hasType(arrival.request, "multipart/") && !Gateways.ON_WEBFLUX;
         return mayRead ? exchange.getMultipartData().map(LoadedKeys::textFields) : null;
     }
 
@@ -90,6 +91,10 @@ final class LoadedKeys {
 
     @Nullable
     String field(String name) {
+        if (Gateways.ON_WEBFLUX) {
+            return Gateways.onlyValue(
+                    limited.exchange().getRequest().getQueryParams().getOrDefault(name, form.get(name)));
+        }
         String inQuery = query(name);
         return inQuery != null ? inQuery : form.getFirst(name);
     }

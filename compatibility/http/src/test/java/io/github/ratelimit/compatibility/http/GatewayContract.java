@@ -168,6 +168,10 @@ abstract class GatewayContract {
         assertThat(post.get().body()).isEqualTo("ann");
         assertThat(post.get().status()).isEqualTo(429);
         assertThat(gateway.get("/form/other?name=bob").status()).isEqualTo(200);
+        assertThat(Stream.of("a", "b")
+                        .map(decoy -> gateway.get("/form/other?name=" + decoy + "&name=ann")
+                                .status()))
+                .containsExactly(200, 429);
     }
 
     @Test

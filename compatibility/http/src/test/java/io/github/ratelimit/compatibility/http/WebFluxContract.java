@@ -10,12 +10,14 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.reactive.function.server.RouterFunction;
 import org.springframework.web.reactive.function.server.RouterFunctions;
 import org.springframework.web.reactive.function.server.ServerResponse;
+import org.springframework.web.server.WebFilter;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -32,6 +34,9 @@ abstract class WebFluxContract extends HttpContract {
 
     @RestController
     static class Reactive {
+        @Autowired
+        Shop.Stock stock;
+
         @GetMapping("/reactive/usage")
         Mono<String> usage(RateLimitContext limits) {
             return limits.usage("basic").map(usage -> "used " + usage.get(0).used());
@@ -40,6 +45,25 @@ abstract class WebFluxContract extends HttpContract {
         @GetMapping("/reactive/reset")
         Mono<Void> reset(RateLimitContext limits) {
             return limits.reset("basic");
+        }
+
+        @GetMapping("/service/both")
+        Mono<String> both() {
+            return Mono.zipDelayError(stock.later(), stock.later(), stock.later())
+                    .thenReturn("ok");
+        }
+
+        @Bean
+        WebFilter rewrite() {
+            return (exchange, chain) -> {
+                String path = exchange.getRequest().getPath().value();
+                return chain.filter(
+                        path.startsWith("/old/")
+                                ? exchange.mutate()
+                                        .request(request -> request.path(path.substring(4)))
+                                        .build()
+                                : exchange);
+            };
         }
 
         @GetMapping("/waits/thread")
@@ -99,6 +123,16 @@ abstract class WebFluxContract extends HttpContract {
         }
         assertUsed("places", 0);
         assertUsed("rejections", 1);
+    }
+
+    @Test
+    void aPathThatAFilterHasRewrittenMeetsItsPolicy() {
+        assertThat(statuses(3, "/old/basic/open")).containsExactly(200, 200, 429);
+    }
+
+    @Test
+    void refusalsThatReactorHasJoinedAreA429() {
+        assertThat(get("/service/both").status()).isEqualTo(429);
     }
 
     @Test

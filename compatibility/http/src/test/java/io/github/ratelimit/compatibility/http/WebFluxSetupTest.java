@@ -8,6 +8,7 @@ import com.jayway.jsonpath.DocumentContext;
 import com.jayway.jsonpath.JsonPath;
 import io.github.ratelimit.Client;
 import io.github.ratelimit.ClientResolver;
+import io.github.ratelimit.RateLimited;
 import io.github.ratelimit.reactive.RateLimitContext;
 import io.github.ratelimit.reactive.RefusalHandler;
 import java.io.IOException;
@@ -30,6 +31,8 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.task.support.TaskExecutorAdapter;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.reactive.config.BlockingExecutionConfigurer;
@@ -255,6 +258,18 @@ class WebFluxSetupTest {
             assertThat(app.get("/api/open").status()).isEqualTo(429);
             assertThat(waiting).isNotDone();
         }
+    }
+
+    @RestController
+    static class KeyedByMono {
+        @RateLimited(value = "1/minute", key = "#login.name")
+        @PostMapping("/login")
+        void login(@RequestBody Mono<Shop.Login> login) {}
+    }
+
+    @Test
+    void anExpressionOnAMonoStopsStartUp() {
+        assertThatThrownBy(() -> start("", KeyedByMono.class)).hasMessageContaining("without Mono or Flux");
     }
 
     @Test
