@@ -119,6 +119,7 @@ final class AnnotatedMethods {
                     Arrays.stream(methods)
                             .filter(entryPoints::isCalledByFramework)
                             .toList());
+            checkToolsAreAccessible(type);
             found.values().stream()
                     .filter(method -> method.entryPoint() == EntryPoint.GRPC)
                     .forEach(rpc -> checkServedThroughProxy(rpc, entryPoints));
@@ -192,6 +193,22 @@ final class AnnotatedMethods {
                     type,
                     method,
                     "so it would run on the proxy that the class's other limits need, where every field is null.");
+        }
+    }
+
+    /** Spring AI opens a tool's method only if that or its object's class is not public, and a proxy's class is always public. */
+    private static void checkToolsAreAccessible(Class<?> type) {
+        // To the JVM, a protected class is public.
+        if (Modifier.isPublic(type.getModifiers()) || Modifier.isProtected(type.getModifiers())) {
+            return;
+        }
+        for (Method method : type.getDeclaredMethods()) {
+            if (Modifier.isPublic(method.getModifiers()) && hierarchy(method).isPresent(EntryPoints.CHAT_TOOL)) {
+                throw ConfigurationMistake.inAnnotation(
+                        AnnotatedMethod.describe(type, method),
+                        "This @Tool is public and its class is not, so Spring AI cannot call it on the proxy that the class's limits need.",
+                        "Make the class public, or remove 'public' from the method.");
+            }
         }
     }
 

@@ -38,9 +38,11 @@ final class EntryPoints {
             "org.springframework.amqp.rabbit.annotation.RabbitListener",
             "org.springframework.amqp.rabbit.annotation.RabbitHandler");
 
+    static final String CHAT_TOOL = "org.springframework.ai.tool.annotation.Tool";
+
     /** MCP's annotations moved into Spring AI with its version 2. */
     private static final List<String> TOOLS = Stream.concat(
-                    Stream.of("org.springframework.ai.tool.annotation.Tool"),
+                    Stream.of(CHAT_TOOL),
                     Stream.of("McpTool", "McpResource", "McpPrompt", "McpComplete")
                             .flatMap(name -> Stream.of(
                                     "org.springframework.ai.mcp.annotation." + name,

@@ -49,17 +49,23 @@ final class MethodLimit {
                     "There is no policy '" + use.policy() + "' with a limit.",
                     Names.suggestOr(use.policy(), others, "Set " + section + ".limit, or give the annotation a rate."));
         }
+        boolean isPlainBean = method.entryPoint() == EntryPoint.BEAN;
+        String ownPolicy = "Give this method a policy of its own, or remove that setting from " + section + ".";
         require(
                 method.handler() || policy.count() == null,
                 "",
-                "Its policy has a 'count' of response statuses, and this method is no request handler.",
-                "Move the annotation to the controller, or use RateLimiter and settle(0) the calls that should not count.");
+                "Its policy has a 'count' of response statuses, and this method is no HTTP request handler.",
+                isPlainBean
+                        ? "Move the annotation to the controller, or use RateLimiter and settle(0) the calls that should not count."
+                        : ownPolicy);
 
         require(
                 method.handler() || !policy.guardsEndpoints(),
                 "",
-                "Its policy has a 'target-latency' or a 'circuit-breaker', and this method is no request handler.",
-                "Move the annotation to the controller, or give the policy 'paths'.");
+                "Its policy has a 'target-latency' or a 'circuit-breaker', and this method is no HTTP request handler.",
+                isPlainBean
+                        ? "Move the annotation to the controller, or remove it and give the policy 'paths'."
+                        : ownPolicy);
 
         boolean byExpression = policy.key().has(KeyPart.Source.EXPRESSION);
         require(

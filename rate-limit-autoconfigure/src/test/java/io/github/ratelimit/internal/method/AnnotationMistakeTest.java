@@ -16,6 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.ai.tool.annotation.Tool;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.graphql.data.method.annotation.QueryMapping;
@@ -197,6 +198,20 @@ class AnnotationMistakeTest {
         }
     }
 
+    static class PublicToolOfAHiddenClass {
+        @Tool
+        @RateLimited("1/s")
+        public void weather() {}
+    }
+
+    static class PublicToolBesideALimit {
+        @Tool
+        public void weather() {}
+
+        @RateLimited("1/s")
+        void call() {}
+    }
+
     static Stream<Arguments> mistakes() {
         return Stream.of(
                 Arguments.of(UnknownProperty.class, "Did you mean 'username'?"),
@@ -217,6 +232,8 @@ class AnnotationMistakeTest {
                 Arguments.of(CostTooHigh.class, "can never fit"),
                 Arguments.of(Disagreement.class, "Make the two agree"),
                 Arguments.of(TwoDefaultKeys.class, "Say who is counted, in rate-limit.policies.both.key"),
+                Arguments.of(PublicToolOfAHiddenClass.class, "Make the class public"),
+                Arguments.of(PublicToolBesideALimit.class, "Make the class public"),
                 Arguments.of(BindsItself.class, "Make bindService() final"),
                 Arguments.of(CalledByItsOverload.class, "takes the request itself"),
                 Arguments.of(KeyAfterTheFilter.class, "the filter charges it before"),
@@ -229,6 +246,22 @@ class AnnotationMistakeTest {
         assertThat(TestApp.mistake(
                         () -> TestApp.withoutWeb("rate-limit.policies.search: { paths: /search, limit: 1/s }", bean)))
                 .contains(bean.getSimpleName(), advice);
+    }
+
+    @Controller
+    static class SharesAPolicy {
+        @QueryMapping
+        @RateLimited(policy = "api")
+        void field() {}
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"count: 2xx", "target-latency: 1s"})
+    void anotherProtocolsMethodIsToldToLeaveAPolicyThatJudgesResponses(String setting) {
+        assertThat(TestApp.mistake(() -> TestApp.withoutWeb(
+                        "rate-limit.policies.api: { limit: 1/s, " + setting + " }", SharesAPolicy.class)))
+                .contains("Give this method a policy of its own", "rate-limit.policies.api")
+                .doesNotContain("Move the annotation");
     }
 
     @Test
