@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.RateLimiter;
+import io.github.ratelimit.internal.code.OutgoingPolicy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +21,7 @@ final class ClientOptions {
     private int maxAttempts = 5;
     private Duration maxWait = Duration.ofMinutes(1);
     private Backoff backoff = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(30));
-    private Pacing.@Nullable NamedPolicy policy;
+    private @Nullable OutgoingPolicy policy;
     private RateLimitClock clock = new SteadyClock();
 
     void maxAttempts(int maxAttempts) {
@@ -49,7 +50,7 @@ final class ClientOptions {
 
     void policy(RateLimiter limiter, String name) {
         Assert.hasText(name, "policy needs the name of a policy under rate-limit.policies");
-        this.policy = new Pacing.NamedPolicy(requireNonNull(limiter, "limiter"), name.strip());
+        this.policy = new OutgoingPolicy(requireNonNull(limiter, "limiter"), name.strip());
     }
 
     void clock(RateLimitClock clock) {

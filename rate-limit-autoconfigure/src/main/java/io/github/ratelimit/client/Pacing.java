@@ -1,7 +1,7 @@
 package io.github.ratelimit.client;
 
 import io.github.ratelimit.RateLimitClock;
-import io.github.ratelimit.RateLimiter;
+import io.github.ratelimit.internal.code.OutgoingPolicy;
 import org.jspecify.annotations.Nullable;
 
 /** What all calls through one interceptor or filter share: its settings, and what it has learned of each server. */
@@ -9,9 +9,6 @@ record Pacing(
         int maxAttempts,
         long maxWaitNanos,
         Backoff backoff,
-        @Nullable NamedPolicy policy,
+        @Nullable OutgoingPolicy policy,
         RateLimitClock clock,
-        HostPacers pacers) {
-
-    record NamedPolicy(RateLimiter limiter, String name) {}
-}
+        HostPacers pacers) {}

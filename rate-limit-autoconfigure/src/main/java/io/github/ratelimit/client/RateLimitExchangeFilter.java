@@ -3,6 +3,7 @@ package io.github.ratelimit.client;
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.RateLimiter;
 import io.github.ratelimit.internal.code.Decisions;
+import io.github.ratelimit.internal.code.OutgoingPolicy;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
@@ -105,13 +106,11 @@ public final class RateLimitExchangeFilter implements ExchangeFilterFunction {
     }
 
     private Mono<Void> awaitPolicy(ClientRequest request, PacedCall call) {
-        Pacing.NamedPolicy policy = pacing.policy();
+        OutgoingPolicy policy = pacing.policy();
         if (policy == null) {
             return Mono.empty();
         }
-        return Mono.fromFuture(() -> policy.limiter()
-                        .acquireAsync(policy.name(), HostPacers.host(request.url()), 1, call.waitLeft())
-                        .toCompletableFuture())
+        return Mono.fromFuture(() -> policy.acquireAsync(HostPacers.host(request.url()), call.waitLeft()))
                 .flatMap(decision ->
                         decision.allowed() ? Mono.empty() : Mono.error(Decisions.refusalOf(decision, policy.name())));
     }

@@ -2,6 +2,7 @@ package io.github.ratelimit.client;
 
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.RateLimiter;
+import io.github.ratelimit.internal.code.OutgoingPolicy;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -104,9 +105,9 @@ public final class RateLimitInterceptor implements ClientHttpRequestInterceptor 
     }
 
     private void awaitPolicy(HttpRequest request, PacedCall call) throws InterruptedException {
-        Pacing.NamedPolicy policy = pacing.policy();
+        OutgoingPolicy policy = pacing.policy();
         if (policy != null) {
-            policy.limiter().acquire(policy.name(), HostPacers.host(request.getURI()), 1, call.waitLeft());
+            policy.acquire(HostPacers.host(request.getURI()), call.waitLeft());
         }
     }
 

@@ -18,11 +18,14 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.mock.http.client.MockClientHttpResponse;
 
@@ -213,6 +216,22 @@ class RetryTest {
                                 Script.request("GET", "https://api.example"), new byte[0], (request, body) -> broken))
                 .hasMessageContaining("42");
         assertThat(closed).isTrue();
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void oneWarningNamesWhatOfAPolicyDoesNotApply(CapturedOutput log) throws IOException {
+        try (TestApp app =
+                TestApp.withoutWeb("rate-limit.policies.vendor: { limit: 9/hour, concurrency: 1, count: 2xx }")) {
+            server.builder.policy(app.limiter(), "vendor");
+            server.filterBuilder.policy(app.limiter(), "vendor");
+
+            assertThat(server.answer(2, 503).get()).isEqualTo(200);
+
+            assertThat(log.getAll())
+                    .containsOnlyOnce(
+                            "The policy 'vendor' paces outgoing calls, which ignore its 'concurrency' and 'count'");
+        }
     }
 
     @Test

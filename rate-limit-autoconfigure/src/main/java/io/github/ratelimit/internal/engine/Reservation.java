@@ -49,7 +49,7 @@ public class Reservation extends Claim implements Decision {
         return (PlanAllowance) allowance();
     }
 
-    final Policy policy() {
+    public final Policy policy() {
         return planAllowance().limiter.policy();
     }
 
