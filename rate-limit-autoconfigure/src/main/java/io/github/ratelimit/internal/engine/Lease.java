@@ -32,7 +32,7 @@ public final class Lease {
     public static final CompletableFuture<@Nullable Refusal> ADMITTED = completedFuture(null);
 
     /** The result of a stage during which the lease was closed, or its caller gave up. Nothing is held, so the call must not be made. */
-    static final CompletableFuture<@Nullable Refusal> ENDED = completedFuture(
+    public static final CompletableFuture<@Nullable Refusal> ENDED = completedFuture(
             new Refusal(Refusal.Reason.UNAVAILABLE, "The call has ended.", Micros.NEVER, List.of(), List.of()));
 
     final Engine engine;

@@ -126,7 +126,13 @@ final class GrpcCaller extends HeaderCaller implements ProtocolCall {
     public CompletableFuture<@Nullable Refusal> admit(
             Lease lease, Method method, Caller caller, List<PermitRequest> permits) {
         call.adopt(lease);
-        return ProtocolCall.super.admit(lease, method, caller, permits);
+        CompletableFuture<@Nullable Refusal> admission = ProtocolCall.super.admit(lease, method, caller, permits);
+        if (admission.isDone() && call.isCancelled()) {
+            // gRPC holds back onCancel while the call's thread is busy, as it is during a wait.
+            lease.cancel();
+            return admission.thenCompose(refusal -> refusal == null ? Lease.ENDED : admission);
+        }
+        return admission;
     }
 
     @Override

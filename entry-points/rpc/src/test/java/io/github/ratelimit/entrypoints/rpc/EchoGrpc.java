@@ -17,6 +17,7 @@ final class EchoGrpc {
     static final MethodDescriptor<StringValue, StringValue> BY_KEY = method("ByKey", MethodType.UNARY);
     static final MethodDescriptor<StringValue, StringValue> SHARED = method("Shared", MethodType.UNARY);
     static final MethodDescriptor<StringValue, StringValue> COSTLY = method("Costly", MethodType.UNARY);
+    static final MethodDescriptor<StringValue, StringValue> PATIENT = method("Patient", MethodType.UNARY);
     static final MethodDescriptor<StringValue, StringValue> DELEGATE = method("Delegate", MethodType.UNARY);
     static final MethodDescriptor<StringValue, StringValue> DOWNLOAD = method("Download", MethodType.SERVER_STREAMING);
     static final MethodDescriptor<StringValue, StringValue> UPLOAD = method("Upload", MethodType.CLIENT_STREAMING);
@@ -44,6 +45,8 @@ final class EchoGrpc {
 
         void costly(StringValue request, StreamObserver<StringValue> answers);
 
+        void patient(StringValue request, StreamObserver<StringValue> answers);
+
         void delegate(StringValue request, StreamObserver<StringValue> answers);
 
         void download(StringValue request, StreamObserver<StringValue> answers);
@@ -65,6 +68,7 @@ final class EchoGrpc {
                     .addMethod(BY_KEY, ServerCalls.asyncUnaryCall(this::byKey))
                     .addMethod(SHARED, ServerCalls.asyncUnaryCall(this::shared))
                     .addMethod(COSTLY, ServerCalls.asyncUnaryCall(this::costly))
+                    .addMethod(PATIENT, ServerCalls.asyncUnaryCall(this::patient))
                     .addMethod(DELEGATE, ServerCalls.asyncUnaryCall(this::delegate))
                     .addMethod(DOWNLOAD, ServerCalls.asyncServerStreamingCall(this::download))
                     .addMethod(UPLOAD, ServerCalls.asyncClientStreamingCall(this::upload))

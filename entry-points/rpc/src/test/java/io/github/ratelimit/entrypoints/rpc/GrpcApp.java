@@ -4,9 +4,16 @@ import com.google.protobuf.StringValue;
 import io.github.ratelimit.RateLimited;
 import io.github.ratelimit.test.TestRateLimitClock;
 import io.grpc.Context;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
@@ -24,6 +31,21 @@ import org.springframework.web.bind.annotation.RestController;
 @EnableAutoConfiguration
 @Import({GrpcApp.Echo.class, GrpcApp.Service.class, GrpcApp.Handlers.class, GrpcApp.Web.class})
 class GrpcApp {
+
+    static final AtomicReference<ServerCall<?, ?>> LATEST = new AtomicReference<>();
+
+    @Bean
+    @GlobalServerInterceptor
+    ServerInterceptor latestCall() {
+        return new ServerInterceptor() {
+            @Override
+            public <Q, A> ServerCall.Listener<Q> interceptCall(
+                    ServerCall<Q, A> call, Metadata metadata, ServerCallHandler<Q, A> next) {
+                LATEST.set(call);
+                return next.startCall(call, metadata);
+            }
+        };
+    }
 
     @Bean
     TestRateLimitClock clock() {
@@ -73,6 +95,8 @@ class GrpcApp {
     @RateLimited("1/minute")
     static class Echo extends EchoGrpc.EchoImplBase {
 
+        static final List<String> SERVED_PATIENTLY = new CopyOnWriteArrayList<>();
+
         private final Service service;
 
         Echo(Service service) {
@@ -116,6 +140,13 @@ class GrpcApp {
         @Override
         @RateLimited(value = "5/minute", key = "header:X-Tenant", cost = "#request.value.length()")
         public void costly(StringValue request, StreamObserver<StringValue> answers) {
+            answer(request, answers);
+        }
+
+        @Override
+        @RateLimited(value = "1/minute", maxWait = "1m")
+        public void patient(StringValue request, StreamObserver<StringValue> answers) {
+            SERVED_PATIENTLY.add(request.getValue());
             answer(request, answers);
         }
 

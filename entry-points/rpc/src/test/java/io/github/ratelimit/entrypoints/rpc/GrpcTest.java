@@ -12,6 +12,7 @@ import static org.springframework.boot.test.context.SpringBootTest.WebEnvironmen
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.StringValue;
 import com.google.rpc.RetryInfo;
+import io.github.ratelimit.RateLimiter;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.test.TestRateLimitClock;
 import io.grpc.CallOptions;
@@ -279,6 +280,24 @@ class GrpcTest {
         assertThat(open.send("hi").code()).isEqualTo(Status.Code.DEADLINE_EXCEEDED);
 
         awaitFreePlace();
+    }
+
+    @Test
+    void aClientThatLeavesDuringItsWaitIsNotServedAndGetsItsPermitBack() throws InterruptedException {
+        call(EchoGrpc.PATIENT, address, "stays");
+        Call leaving = new Call(EchoGrpc.PATIENT, CallOptions.DEFAULT, address).send("leaves");
+        leaving.client.halfClose();
+        clock.awaitWaiters(1);
+        leaving.client.cancel("enough", null);
+        await().pollDelay(Duration.ZERO).until(GrpcApp.LATEST.get()::isCancelled);
+
+        clock.advance(Duration.ofMinutes(1));
+
+        RateLimiter limiter = app.getBean(RateLimiter.class);
+        await().pollDelay(Duration.ZERO)
+                .until(() -> limiter.usage("echo-patient", address).get(0).used() == 0);
+        assertThat(call(EchoGrpc.PATIENT, address, "returns").code()).isEqualTo(OK);
+        assertThat(GrpcApp.Echo.SERVED_PATIENTLY).containsExactly("stays", "returns");
     }
 
     private void awaitFreePlace() {
