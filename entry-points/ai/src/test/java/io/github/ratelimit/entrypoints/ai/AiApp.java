@@ -10,6 +10,8 @@ import java.util.Base64;
 import java.util.stream.Collectors;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.model.ChatModel;
+import org.springframework.ai.mcp.annotation.McpPrompt;
+import org.springframework.ai.mcp.annotation.McpResource;
 import org.springframework.ai.mcp.annotation.McpTool;
 import org.springframework.ai.tool.ToolCallbackProvider;
 import org.springframework.ai.tool.annotation.Tool;
@@ -64,7 +66,7 @@ class AiApp {
         }
     }
 
-    /** A synchronous server offers the first of these, and an asynchronous one the second. */
+    /** A synchronous server offers the plain methods, and an asynchronous one the others. */
     static class McpTools {
 
         @McpTool
@@ -76,6 +78,30 @@ class AiApp {
         @McpTool
         @RateLimited("1/hour")
         Mono<String> forecastLater() {
+            return Mono.just("Sunny");
+        }
+
+        @McpResource(uri = "weather://map")
+        @RateLimited("1/hour")
+        String map() {
+            return "Sunny";
+        }
+
+        @McpResource(uri = "weather://map")
+        @RateLimited("1/hour")
+        Mono<String> mapLater() {
+            return Mono.just("Sunny");
+        }
+
+        @McpPrompt(name = "outlook")
+        @RateLimited("1/hour")
+        String outlook() {
+            return "Sunny";
+        }
+
+        @McpPrompt(name = "outlook")
+        @RateLimited("1/hour")
+        Mono<String> outlookLater() {
             return Mono.just("Sunny");
         }
     }

@@ -1,5 +1,6 @@
 package io.github.ratelimit.entrypoints.ai;
 
+import io.modelcontextprotocol.spec.McpSchema;
 import java.util.List;
 import org.springframework.test.context.TestPropertySource;
 
@@ -10,5 +11,10 @@ class AsyncMcpTest extends McpTest {
     @Override
     List<String> tools() {
         return List.of("weather", "forecastLater");
+    }
+
+    @Override
+    int codeOfARefusal() {
+        return McpSchema.ErrorCodes.INTERNAL_ERROR;
     }
 }

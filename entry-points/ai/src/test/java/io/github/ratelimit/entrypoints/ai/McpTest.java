@@ -1,10 +1,12 @@
 package io.github.ratelimit.entrypoints.ai;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.modelcontextprotocol.client.McpClient;
 import io.modelcontextprotocol.client.McpSyncClient;
 import io.modelcontextprotocol.client.transport.HttpClientStreamableHttpTransport;
+import io.modelcontextprotocol.spec.McpError;
 import io.modelcontextprotocol.spec.McpSchema;
 import java.net.http.HttpRequest;
 import java.util.List;
@@ -19,6 +21,11 @@ class McpTest extends AppTest {
     /** Returns one tool that has {@code @Tool}, and one that has {@code @McpTool}. */
     List<String> tools() {
         return List.of("weather", "forecast");
+    }
+
+    /** Spring AI calls any exception that a resource or a prompt throws "invalid params". */
+    int codeOfARefusal() {
+        return McpSchema.ErrorCodes.INVALID_PARAMS;
     }
 
     private McpSyncClient connect(UnaryOperator<HttpRequest.Builder> headers) {
@@ -56,6 +63,23 @@ class McpTest extends AppTest {
         for (String team : List.of("red", "blue")) {
             try (McpSyncClient client = connect(request -> request.setHeader("X-Team", team))) {
                 assertPassesOnce(client, "budget");
+            }
+        }
+    }
+
+    @Test
+    void aRefusedResourceOrPromptIsAProtocolErrorThatStatesTheWait() {
+        try (McpSyncClient client = connect(request -> AiApp.as("cy", request))) {
+            for (Runnable call : List.<Runnable>of(
+                    () -> client.readResource(McpSchema.ReadResourceRequest.builder("weather://map")
+                            .build()),
+                    () -> client.getPrompt(
+                            McpSchema.GetPromptRequest.builder("outlook").build()))) {
+                call.run();
+                assertThatThrownBy(call::run).isInstanceOfSatisfying(McpError.class, error -> {
+                    assertThat(error.getJsonRpcError().code()).isEqualTo(codeOfARefusal());
+                    assertThat(error).hasMessageContaining("Limit of 1 per hour reached. Try again in 1 hour.");
+                });
             }
         }
     }
