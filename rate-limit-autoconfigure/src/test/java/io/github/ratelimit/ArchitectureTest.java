@@ -47,7 +47,7 @@ class ArchitectureTest {
             graphql:      adapter engine method
             grpc:         adapter config engine http method security
             servlet:      adapter config engine http overload security setup
-            messaging:    adapter method security
+            messaging:    adapter engine method security
             webflux:      adapter config engine http method overload security servlet reactive
             redis:        config engine setup store store.shared
             jdbc:         config setup store store.shared store.state

@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.adapter;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.RateLimitClock;
+import io.github.ratelimit.internal.engine.Seats;
 import io.github.ratelimit.internal.engine.Waiter;
 import io.github.ratelimit.internal.support.Scheduler;
 import java.util.concurrent.CompletableFuture;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Waits by holding the calling thread, which then goes on with the decision. So thread-locals and event listeners work as usual. */
 public record BlockingWaiter(RateLimitClock clock, boolean holdsWorkerThread, boolean mayPause) implements Waiter {
+
+    /** An entry point that has a pool of its own sets this while it runs the application's code. */
+    public static final ThreadLocal<@Nullable Seats> SEATS_OF_POOL = new ThreadLocal<>();
 
     public BlockingWaiter(RateLimitClock clock, boolean holdsWorkerThread) {
         this(clock, holdsWorkerThread, true);
@@ -66,6 +70,11 @@ public record BlockingWaiter(RateLimitClock clock, boolean holdsWorkerThread, bo
     @Override
     public int mostAtOnce() {
         return ForkJoinTask.getPool() == Scheduler.WORKERS ? Scheduler.MOST_WORKERS / 4 : Integer.MAX_VALUE;
+    }
+
+    @Override
+    public @Nullable Seats seatsOfPool() {
+        return SEATS_OF_POOL.get();
     }
 
     @Override

@@ -51,6 +51,7 @@ final class Acquisition {
     private @Nullable Key seatedAs;
 
     private int seats;
+    private @Nullable Seats seatsOfPool;
     private List<BookedTurns.Turn> turns = List.of();
     private long waitedMicros;
     private long abandonedMicros;
@@ -172,7 +173,8 @@ final class Acquisition {
         for (Reservation reservation : reservations) {
             if (reservation.refuses() && maxWaitOf(reservation) > 0) {
                 seats = engine.waitingRoom.seatsFor(waiter);
-                seatedAs = engine.waitingRoom.enter(reservation.key(), seats) ? reservation.key() : null;
+                seatsOfPool = waiter.seatsOfPool();
+                seatedAs = engine.waitingRoom.enter(reservation.key(), seats, seatsOfPool) ? reservation.key() : null;
                 break;
             }
         }
@@ -197,7 +199,7 @@ final class Acquisition {
         }
         turns = List.of();
         if (seatedAs != null) {
-            engine.waitingRoom.leave(seatedAs, seats);
+            engine.waitingRoom.leave(seatedAs, seats, seatsOfPool);
             seatedAs = null;
         }
     }

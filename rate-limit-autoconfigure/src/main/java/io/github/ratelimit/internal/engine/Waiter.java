@@ -32,6 +32,11 @@ public interface Waiter {
         return Integer.MAX_VALUE;
     }
 
+    /** Returns the seats of the small pool whose thread this caller holds, if it is not the web server's. */
+    default @Nullable Seats seatsOfPool() {
+        return null;
+    }
+
     /** Returns false if the caller must be refused where it would otherwise wait for a permit. */
     default boolean mayPause() {
         return true;

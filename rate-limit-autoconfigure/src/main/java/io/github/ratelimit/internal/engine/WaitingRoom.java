@@ -3,48 +3,47 @@ package io.github.ratelimit.internal.engine;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.internal.policy.Key;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Bounds the worker threads that wait for a permit. A key gets another seat only while it holds fewer than are free, so one key
- * takes half of them at most, and the next still finds some.
- */
+/** The callers that wait for a permit. One that holds a worker thread needs a seat here, and one of its own pool if that has any. */
 final class WaitingRoom {
 
-    private final int seats;
-    private final Map<Key, Integer> takenByKey = new HashMap<>();
+    private final Seats seats;
 
     /** Each pause that is under way, with its waiter. Callers may share a waiter. */
     private final Map<Object, Waiter> paused = new ConcurrentHashMap<>();
 
     private volatile boolean closed;
-    private int taken;
 
     WaitingRoom(int seats) {
-        this.seats = seats;
+        this.seats = new Seats(seats);
     }
 
     /** Returns how many seats a waiter takes, so that no more of its kind fit than its threads allow. */
     int seatsFor(Waiter waiter) {
-        return Math.max(1, seats / waiter.mostAtOnce());
+        return Math.max(1, seats.size() / waiter.mostAtOnce());
     }
 
-    synchronized boolean enter(Key key, int count) {
-        if (takenByKey.getOrDefault(key, 0) >= seats - taken) {
+    boolean enter(Key key, int count, @Nullable Seats ofPool) {
+        if (ofPool != null && !ofPool.take(key, 1)) {
             return false;
         }
-        takenByKey.merge(key, count, Integer::sum);
-        taken += count;
-        return true;
+        boolean seated = seats.take(key, count);
+        if (!seated && ofPool != null) {
+            ofPool.leave(key, 1);
+        }
+        return seated;
     }
 
-    synchronized void leave(Key key, int count) {
-        takenByKey.computeIfPresent(key, (same, held) -> held == count ? null : held - count);
-        taken -= count;
+    void leave(Key key, int count, @Nullable Seats ofPool) {
+        seats.leave(key, count);
+        if (ofPool != null) {
+            ofPool.leave(key, 1);
+        }
     }
 
     /** Lets a caller wait, with or without a seat, and counts it meanwhile. */

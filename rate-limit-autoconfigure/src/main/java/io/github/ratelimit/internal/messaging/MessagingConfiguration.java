@@ -52,6 +52,7 @@ public final class MessagingConfiguration {
                         callers.watch(mapping);
                     } else if (bean instanceof InterceptableChannel channel && name.equals("clientInboundChannel")) {
                         channel.addInterceptor(callers);
+                        InboundSeats.addTo(channel);
                     } else if (bean instanceof SimpAnnotationMethodMessageHandler controllers) {
                         refusals.addTo(controllers);
                     }
