@@ -96,6 +96,12 @@
       <version>${blockhound.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -114,6 +120,7 @@
                 <classpathDependencyExcludes>${suite.without}</classpathDependencyExcludes>
                 <excludes>
                   <exclude>**/*GatewayTest.java</exclude>
+                  <exclude>**/LinkageTest.java</exclude>
                   <exclude>**/*$*</exclude>
                 </excludes>
               </configuration>
@@ -139,6 +146,17 @@
                 <classpathDependencyExcludes>org.springframework:spring-webflux,org.springframework.boot:spring-boot-webflux*,org.springframework.cloud:*webflux,org.springframework.cloud:spring-cloud-gateway-server:jar,org.springdoc:*</classpathDependencyExcludes>
                 <includes>
                   <include>**/MvcGatewayTest.java</include>
+                </includes>
+              </configuration>
+            </execution>
+            <execution>
+              <id>linkage</id>
+              <goals>
+                <goal>test</goal>
+              </goals>
+              <configuration>
+                <includes>
+                  <include>**/LinkageTest.java</include>
                 </includes>
               </configuration>
             </execution>

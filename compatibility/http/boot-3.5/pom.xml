@@ -31,11 +31,23 @@
         <configuration>
           <!-- The compiler finds the classes that these need. -->
           <testIncludes>
+            <testInclude>**/LinkageTest.java</testInclude>
             <testInclude>**/NettyTest.java</testInclude>
             <testInclude>**/*GatewayTest.java</testInclude>
           </testIncludes>
           <implicit>class</implicit>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.build.testSourceDirectory}</root>
+                <root>${project.basedir}/../../src/test/java</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -26,7 +26,7 @@ class LinkageTest {
                         call -> call.getTargetOwner()
                                 .getName()
                                 .matches(
-                                        "(org\\.|jakarta\\.|io\\.micrometer\\.|io\\.lettuce\\.|io\\.swagger\\.|com\\.github\\.benmanes\\.).*"))
+                                        "(org\\.|reactor\\.|jakarta\\.|io\\.micrometer\\.|io\\.lettuce\\.|io\\.swagger\\.|com\\.github\\.benmanes\\.).*"))
                 .filter(call -> isRequired(call.getTargetOwner())
                         || ClassUtils.isPresent(call.getTargetOwner().getName(), null))
                 .toList();
@@ -40,7 +40,7 @@ class LinkageTest {
         return type.getName()
                         .matches(
                                 "org\\.springframework\\.(boot|aot|core|beans|context|aop|expression|web|http|util)\\..*")
-                && !type.getName().matches(".*\\.(health|redis)\\..*");
+                && !type.getName().matches(".*\\.(health|redis|reactive|socket|grpc)\\..*");
     }
 
     private static boolean links(JavaCall<?> call) {
