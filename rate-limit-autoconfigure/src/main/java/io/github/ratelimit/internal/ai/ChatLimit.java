@@ -103,7 +103,7 @@ public final class ChatLimit {
             ToLongFunction<Prompt> estimator) {
         ActiveRequest served = requests.find();
         Origin origin = Origin.ofThisThread(served, this::snapshotOf);
-        return Flux.deferContextual(context -> Subscriptions.asCaller(
+        return Flux.deferContextual(context -> Subscriptions.withCaller(
                 // The context's copy of a servlet request may lack this policy's key.
                 origin, served == null ? context : Context.empty(), NO_ARGUMENTS, caller -> {
                     Rounds rounds = new Rounds(engine, policy, new Rounds.Payer(key, caller, false), estimator);

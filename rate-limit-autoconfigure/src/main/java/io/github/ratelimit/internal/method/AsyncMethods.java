@@ -35,7 +35,7 @@ final class AsyncMethods implements BeanPostProcessor {
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof Advised proxy) {
             AsyncAnnotationAdvisor async = find(proxy, AsyncAnnotationAdvisor.class);
-            RateLimitAdvisor limits = find(proxy, RateLimitAdvisor.class);
+            MethodAdvisor limits = find(proxy, MethodAdvisor.class);
             if (async != null && limits != null) {
                 Pointcut isAsync = async.getPointcut();
                 Pointcut asyncAndLimited = new ComposablePointcut((Pointcut) limits).intersection(isAsync);

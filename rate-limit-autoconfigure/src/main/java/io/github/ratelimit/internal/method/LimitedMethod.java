@@ -76,7 +76,7 @@ final class LimitedMethod {
     }
 
     /** Returns whether a {@link CompletableFuture} can stand for the method's result. */
-    boolean returnsStage() {
+    boolean returnsFuture() {
         Class<?> type = annotated.method().getReturnType();
         return type == CompletionStage.class || type == CompletableFuture.class;
     }

@@ -24,11 +24,11 @@ import org.springframework.util.function.SingletonSupplier;
 final class ListenersOfLimitedBeans extends AbstractBeanFactoryAwareAdvisingPostProcessor {
 
     private final ConfigurableListableBeanFactory beans;
-    private final SingletonSupplier<RateLimitAdvisor> limits;
+    private final SingletonSupplier<MethodAdvisor> limits;
 
     ListenersOfLimitedBeans(ConfigurableListableBeanFactory beans) {
         this.beans = beans;
-        this.limits = SingletonSupplier.of(() -> beans.getBean(RateLimitAdvisor.class));
+        this.limits = SingletonSupplier.of(() -> beans.getBean(MethodAdvisor.class));
         this.advisor = new DefaultPointcutAdvisor(
                 new StaticMethodMatcherPointcut() {
                     @Override

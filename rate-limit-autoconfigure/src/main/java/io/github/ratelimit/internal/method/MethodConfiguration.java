@@ -27,8 +27,8 @@ public final class MethodConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static RateLimitAdvisor rateLimitAdvisor(BeanFactory beans) {
-        return new RateLimitAdvisor(() -> beans.getBean(MethodLimits.class));
+    static MethodAdvisor rateLimitAdvisor(BeanFactory beans) {
+        return new MethodAdvisor(() -> beans.getBean(MethodLimits.class));
     }
 
     @Bean
@@ -43,14 +43,14 @@ public final class MethodConfiguration {
 
     @Bean
     Declarations rateLimitDeclarations(
-            RateLimitAdvisor advisor, RateLimitSettings settings, ConfigurableListableBeanFactory beans) {
+            MethodAdvisor advisor, RateLimitSettings settings, ConfigurableListableBeanFactory beans) {
         advisor.methods().inspectAll(beans);
         return new Declarations(advisor.methods(), settings);
     }
 
     @Bean
     MethodLimits rateLimitMethodLimits(
-            RateLimitAdvisor advisor,
+            MethodAdvisor advisor,
             Declarations declarations,
             RateLimitSettings settings,
             Engine engine,

@@ -242,9 +242,9 @@ public final class MethodLimits implements MethodInterceptor {
             if (method.reactive != null) {
                 return ReactiveCalls.defer(engine, method, invocation, Origin.ofThisThread(request, this::snapshotOf));
             }
-            if (!method.isHandler() && method.returnsStage() && EventLoops.isThisThread()) {
+            if (!method.isHandler() && method.returnsFuture() && EventLoops.isThisThread()) {
                 Caller caller = Origin.ofThisThread(request, this::snapshotOf).callerOf(invocation);
-                return StageCalls.call(engine, method, invocation, caller);
+                return FutureCalls.call(engine, method, invocation, caller);
             }
         }
         return proceed(invocation, admit(method, invocation, request), method.protocolOf(CurrentCaller.get()));

@@ -69,7 +69,7 @@ final class ReactiveCalls {
                     request.admit(method.permits(invocation.getArguments())),
                     () -> type.invoke(invocation, request.caller()));
         }
-        return Subscriptions.asCaller(origin, context, invocation.getArguments(), this::standAlone);
+        return Subscriptions.withCaller(origin, context, invocation.getArguments(), this::standAlone);
     }
 
     private Flux<Object> standAlone(Caller caller) {

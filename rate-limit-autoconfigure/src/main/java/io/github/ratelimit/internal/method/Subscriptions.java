@@ -29,7 +29,7 @@ public final class Subscriptions {
     private Subscriptions() {}
 
     /** Makes a call for the caller and the user of a Reactor context, or else for those of the thread that it came from. */
-    public static <T> Publisher<T> asCaller(
+    public static <T> Publisher<T> withCaller(
             Origin origin, ContextView context, @Nullable Object[] arguments, Function<Caller, Publisher<T>> call) {
         Caller caller = requireNonNull(context.getOrDefault(CurrentCaller.CONTEXT_KEY, origin.caller()));
         if (Users.HAS_SPRING_SECURITY && Security.isIn(context)) {

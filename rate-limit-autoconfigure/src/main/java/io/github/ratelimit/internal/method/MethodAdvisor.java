@@ -13,7 +13,7 @@ import org.springframework.util.function.SingletonSupplier;
  * Applies {@link MethodLimits} to annotated beans, with plain Spring AOP. Spring creates advisors very early, when
  * other beans cannot be post-processed yet, so this one looks up the limits only on the first call.
  */
-final class RateLimitAdvisor extends StaticMethodMatcherPointcut implements PointcutAdvisor, Ordered {
+final class MethodAdvisor extends StaticMethodMatcherPointcut implements PointcutAdvisor, Ordered {
 
     /**
      * The advice runs after method security, so that a forbidden call takes no permit, and before transactions, so that
@@ -25,7 +25,7 @@ final class RateLimitAdvisor extends StaticMethodMatcherPointcut implements Poin
     private final SingletonSupplier<MethodLimits> limits;
     private final MethodInterceptor interceptor;
 
-    RateLimitAdvisor(Supplier<MethodLimits> limits) {
+    MethodAdvisor(Supplier<MethodLimits> limits) {
         this.limits = SingletonSupplier.of(limits);
         this.interceptor = invocation -> limits().invoke(invocation);
         setClassFilter(type -> !methods.of(type).isEmpty());

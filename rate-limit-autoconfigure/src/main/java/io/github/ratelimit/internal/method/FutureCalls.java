@@ -16,9 +16,9 @@ import org.springframework.aop.ProxyMethodInvocation;
 
 /** Limits a method that returns a {@link CompletionStage} without blocking its caller. A refusal fails the stage. */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback passes its failure on to the result.
-final class StageCalls {
+final class FutureCalls {
 
-    private StageCalls() {}
+    private FutureCalls() {}
 
     static CompletableFuture<@Nullable Object> call(
             Engine engine, LimitedMethod method, MethodInvocation invocation, Caller caller) {
