@@ -17,6 +17,7 @@ rate-limit:
         pro: { limit: 5000/hour }
     single: { key: user, limit: 1000/hour, concurrency: 1 }
     patient: { key: user, limit: 100/10s, max-wait: 30s }
+    small: { key: user, limit: 100/hour }
     by-status: { limit: 100/hour, count: 2xx }
     by-team: { key: "header:X-Team", limit: 1/hour }
   clients:

@@ -25,6 +25,11 @@ public record BlockingWaiter(RateLimitClock clock, boolean holdsWorkerThread, bo
         this(clock, holdsWorkerThread, true);
     }
 
+    /** Returns a waiter for an event loop. It waits for a store's answer, and is refused where it would wait for a permit. */
+    public static BlockingWaiter thatNeverPauses(RateLimitClock clock) {
+        return new BlockingWaiter(clock, false, false);
+    }
+
     /** Returns a future's result. An interrupt is left for the caller's next pause, as a store answers within its timeout. */
     public static <T extends @Nullable Object> T await(CompletableFuture<T> pending) {
         try {

@@ -20,6 +20,9 @@ public interface ProtocolCall {
     /** For every other method. */
     ProtocolCall NONE = new ProtocolCall() {};
 
+    /** The end of a call that threw or was cancelled. Nobody has said whether that was about its credentials. */
+    Outcome UNANSWERED = Outcome.of(Outcome.Result.UNKNOWN, 0, Outcome.Answerer.HANDLER, Outcome.Login.NONE);
+
     default CompletableFuture<@Nullable Refusal> admit(
             Lease lease, Method method, Caller caller, List<PermitRequest> permits) {
         return lease.admit(Stage.METHOD, caller, permits);
@@ -28,8 +31,8 @@ public interface ProtocolCall {
     /** Is told that a method has begun its work after its proxy had returned, because its admission took time. */
     default void onLateStart() {}
 
-    /** Is told that the method is done, and whether it has given a result. */
+    /** Is told that the method is done. Without a result it proves no API key, and the guess at one stays charged. */
     default void end(Lease lease, boolean answered) {
-        lease.close(Outcome.DONE);
+        lease.close(answered ? Outcome.DONE : UNANSWERED);
     }
 }

@@ -3,6 +3,8 @@ package io.github.ratelimit.internal.ai;
 import io.github.ratelimit.RateLimiter;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.CallerSnapshot;
+import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.adapter.LapsingCaller;
 import io.github.ratelimit.internal.code.EngineRateLimiter;
 import io.github.ratelimit.internal.code.UnlimitedRateLimiter;
 import io.github.ratelimit.internal.engine.Engine;
@@ -25,6 +27,7 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.util.Assert;
 import reactor.core.publisher.Flux;
 import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
  * One policy's limit on a {@code ChatClient}. It finds the caller at the head of the advisor chain, where the thread is still the
@@ -88,8 +91,10 @@ public final class ChatLimit {
             CallAdvisor advisor,
             @Nullable String key,
             ToLongFunction<Prompt> estimator) {
-        Origin origin = Origin.ofThisThread(requests.find(), UnaryOperator.identity());
-        Rounds.Payer payer = new Rounds.Payer(key, origin.callerOf(NO_ARGUMENTS), origin.caller() != Caller.NOBODY);
+        ActiveRequest served = requests.find();
+        Origin origin = Origin.ofThisThread(served, UnaryOperator.identity());
+        Rounds.Payer payer =
+                new Rounds.Payer(key, origin.callerOf(NO_ARGUMENTS), served, origin.caller() != Caller.NOBODY);
         return Chains.after(advisor, chain, new Rounds(engine, policy, payer, estimator))
                 .nextCall(request);
     }
@@ -103,12 +108,28 @@ public final class ChatLimit {
             ToLongFunction<Prompt> estimator) {
         ActiveRequest served = requests.find();
         Origin origin = Origin.ofThisThread(served, this::snapshotOf);
-        return Flux.deferContextual(context -> Subscriptions.withCaller(
-                // The context's copy of a servlet request may lack this policy's key.
-                origin, served == null ? context : Context.empty(), NO_ARGUMENTS, caller -> {
-                    Rounds rounds = new Rounds(engine, policy, new Rounds.Payer(key, caller, false), estimator);
-                    return Chains.after(advisor, chain, rounds).nextStream(request);
-                }));
+        Flux<ChatClientResponse> responses = Flux.deferContextual(context -> {
+            ActiveRequest paidFor = context.getOrDefault(ActiveRequest.class, served);
+            // The context's copy of a servlet request may lack this policy's key.
+            ContextView known = served == null ? context : Context.empty();
+            return Subscriptions.withCaller(origin, this::originHere, known, NO_ARGUMENTS, caller -> {
+                Rounds rounds = new Rounds(engine, policy, new Rounds.Payer(key, caller, paidFor, false), estimator);
+                return Chains.after(advisor, chain, rounds).nextStream(request);
+            });
+        });
+        return Flux.deferContextual(context -> keepingCaller(responses, context));
+    }
+
+    /** The stream's tools are called for the caller that it began with, also when that request has ended. */
+    private static <T> Flux<T> keepingCaller(Flux<T> stream, ContextView context) {
+        return LapsingCaller.unlessLapsed(context.getOrDefault(CurrentCaller.CONTEXT_KEY, null))
+                        instanceof LapsingCaller caller
+                ? stream.contextWrite(Context.of(CurrentCaller.CONTEXT_KEY, LapsingCaller.lasting(caller)))
+                : stream;
+    }
+
+    private Origin originHere() {
+        return Origin.ofThisThread(requests.find(), this::snapshotOf);
     }
 
     private Caller snapshotOf(Caller caller) {

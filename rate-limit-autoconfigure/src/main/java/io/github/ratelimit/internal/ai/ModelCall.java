@@ -1,8 +1,8 @@
 package io.github.ratelimit.internal.ai;
 
 import io.github.ratelimit.internal.adapter.Causes;
+import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.engine.Lease;
-import io.github.ratelimit.internal.policy.Outcome;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
@@ -83,7 +83,7 @@ final class ModelCall {
             try {
                 lease.settle(policy, tokens);
             } finally {
-                lease.close(Outcome.DONE);
+                ProtocolCall.NONE.end(lease, answered);
             }
         }
     }

@@ -1,7 +1,7 @@
 package io.github.ratelimit.internal.ai;
 
-import io.github.ratelimit.internal.adapter.BlockingWaiter;
-import io.github.ratelimit.internal.adapter.RefusedException;
+import io.github.ratelimit.internal.adapter.ActiveRequest;
+import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.Limiter;
@@ -9,7 +9,9 @@ import io.github.ratelimit.internal.engine.PermitRequest;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.engine.Reservation;
 import io.github.ratelimit.internal.engine.Stage;
+import io.github.ratelimit.internal.method.Demand;
 import io.github.ratelimit.internal.method.PendingCall;
+import io.github.ratelimit.internal.method.StandAloneCall;
 import io.github.ratelimit.internal.method.Subscriptions;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.KeyValues;
@@ -33,7 +35,8 @@ import reactor.core.publisher.Flux;
 final class Rounds implements CallAdvisor, StreamAdvisor {
 
     /** Who pays: the key that the application has named, or else the caller. */
-    record Payer(@Nullable String key, Caller caller, boolean isOnWorkerThread) {}
+    record Payer(
+            @Nullable String key, Caller caller, @Nullable ActiveRequest request, boolean isOnWorkerThread) {}
 
     private final Engine engine;
     private final String policy;
@@ -50,17 +53,8 @@ final class Rounds implements CallAdvisor, StreamAdvisor {
     @Override
     public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
         long estimate = estimateOf(request);
-        Lease lease = new Lease(engine, new BlockingWaiter(engine.clock(), payer.isOnWorkerThread()), null);
-        try {
-            RefusedException refusal = RefusedException.await(admit(lease, estimate));
-            if (refusal != null) {
-                throw refusal;
-            }
-            return call(request, chain, new ModelCall(lease, policy, estimate));
-        } finally {
-            // Does nothing once the call has ended the lease.
-            lease.cancel();
-        }
+        Lease lease = roundOf(estimate).admitHere(payer.isOnWorkerThread());
+        return call(request, chain, new ModelCall(lease, policy, estimate));
     }
 
     private static ChatClientResponse call(ChatClientRequest request, CallAdvisorChain chain, ModelCall call) {
@@ -78,13 +72,10 @@ final class Rounds implements CallAdvisor, StreamAdvisor {
     @Override
     public Flux<ChatClientResponse> adviseStream(ChatClientRequest request, StreamAdvisorChain chain) {
         long estimate = estimateOf(request);
-        return Flux.using(
-                () -> new PendingCall(engine),
-                pending -> Subscriptions.after(
-                        admit(pending.lease, estimate),
-                        () -> pending.start()
-                                ? stream(request, chain, new ModelCall(pending.lease, policy, estimate))
-                                : Flux.empty()),
+        return Subscriptions.admitted(
+                roundOf(estimate),
+                ProtocolCall.NONE,
+                pending -> stream(request, chain, new ModelCall(pending.lease, policy, estimate)),
                 PendingCall::endUnlessStarted);
     }
 
@@ -104,17 +95,48 @@ final class Rounds implements CallAdvisor, StreamAdvisor {
         return estimate;
     }
 
-    private CompletableFuture<@Nullable Refusal> admit(Lease lease, long tokens) {
-        Limiter limiter = engine.limiter(policy);
-        if (!limiter.policy().enabled()) {
-            return Lease.ADMITTED;
+    private StandAloneCall roundOf(long tokens) {
+        return new StandAloneCall(engine, new Estimate(tokens), payer.caller(), payer.request());
+    }
+
+    /** The tokens that one round reserves. */
+    private final class Estimate implements Demand {
+
+        private final long tokens;
+
+        Estimate(long tokens) {
+            this.tokens = tokens;
         }
-        return payer.key() != null
-                ? lease.admit(limiter, payer.key(), tokens)
-                : lease.admit(
-                        Stage.METHOD,
-                        payer.caller(),
-                        List.of(new PermitRequest(limiter, limiter.policy().key(), KeyValues.OF_CALLER, tokens)));
+
+        @Override
+        public Object source() {
+            return policy;
+        }
+
+        @Override
+        public CompletableFuture<@Nullable Refusal> admit(Lease lease, Caller caller) {
+            List<PermitRequest> permits = permits();
+            if (permits.isEmpty()) {
+                return Lease.ADMITTED;
+            }
+            return payer.key() != null
+                    ? lease.admit(permits.get(0).limiter(), payer.key(), tokens)
+                    : lease.admit(Stage.METHOD, caller, permits);
+        }
+
+        @Override
+        public CompletableFuture<@Nullable Refusal> admitWhenFree(Lease lease, Caller caller) {
+            return payer.key() != null
+                    ? lease.admitWhenFree(payer.key(), this::permits)
+                    : lease.admitWhenFree(caller, this::permits);
+        }
+
+        private List<PermitRequest> permits() {
+            Limiter limiter = engine.limiter(policy);
+            return limiter.policy().enabled()
+                    ? List.of(new PermitRequest(limiter, limiter.policy().key(), KeyValues.OF_CALLER, tokens))
+                    : List.of();
+        }
     }
 
     @Override

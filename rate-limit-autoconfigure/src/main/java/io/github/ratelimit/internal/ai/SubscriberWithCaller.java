@@ -1,6 +1,7 @@
 package io.github.ratelimit.internal.ai;
 
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.adapter.LapsingCaller;
 import io.github.ratelimit.internal.policy.Caller;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
@@ -14,7 +15,9 @@ record SubscriberWithCaller(CoreSubscriber<? super Object> actual, Context conte
     static Publisher<Object> around(Publisher<Object> source, Caller caller) {
         return Operators.liftPublisher((publisher, actual) -> {
                     Context context = actual.currentContext();
-                    return context.hasKey(CurrentCaller.CONTEXT_KEY)
+                    Caller known = context.getOrDefault(CurrentCaller.CONTEXT_KEY, null);
+                    // A pipeline that one request has started may be driven by the next.
+                    return known != null && (known == caller || !(known instanceof LapsingCaller))
                             ? actual
                             : new SubscriberWithCaller(actual, context.put(CurrentCaller.CONTEXT_KEY, caller));
                 })

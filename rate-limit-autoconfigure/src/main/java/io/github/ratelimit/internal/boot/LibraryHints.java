@@ -75,10 +75,6 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 
         reflection.registerTypeIfPresent(
                 loader,
-                "org.springframework.aop.framework.ReflectiveMethodInvocation",
-                type -> type.withField("currentInterceptorIndex"));
-        reflection.registerTypeIfPresent(
-                loader,
                 "org.springframework.graphql.data.method.annotation.support.AnnotatedControllerDetectionSupport",
                 type -> type.withField("blockingMethodPredicate"));
 

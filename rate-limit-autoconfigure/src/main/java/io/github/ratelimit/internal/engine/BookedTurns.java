@@ -67,8 +67,8 @@ final class BookedTurns {
             turn.givenUp = true;
         } else {
             queue.remove(turn);
-            // Turns ahead of this one have passed unused. A bucket that did not make them wait can still take its part
-            // back.
+            // Turns ahead of this one have passed unused.
+            // A bucket that did not make them wait can still take its part back.
             while (!givenUp
                     && !queue.isEmpty()
                     && queue.first().givenUp

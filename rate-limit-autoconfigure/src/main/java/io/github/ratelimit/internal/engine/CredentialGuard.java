@@ -8,6 +8,7 @@ import io.github.ratelimit.internal.policy.Policy;
 import io.github.ratelimit.internal.support.Scheduler;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,11 +24,19 @@ final class CredentialGuard {
     /** Whether the lease made the {@link ClientResolver} look for a client that does not exist. That costs a guess like a rejection. */
     private boolean wastedLookup;
 
+    private Predicate<Policy> guardedElsewhere = policy -> false;
+
+    void skip(Predicate<Policy> policies) {
+        guardedElsewhere = policies;
+    }
+
     /** Looks at the credentials that these policies depend on, and returns the reservations for those that are not proven. */
     List<Reservation> inspect(List<PermitRequest> requests, Caller caller) {
         List<Reservation> reservations = List.of();
         for (int i = 0; i < requests.size(); i++) {
-            Guess guess = under(requests.get(i).policy()) == null ? Guess.of(requests.get(i), caller) : null;
+            Policy policy = requests.get(i).policy();
+            Guess guess =
+                    under(policy) == null && !guardedElsewhere.test(policy) ? Guess.of(requests.get(i), caller) : null;
             if (guess != null) {
                 guesses = plus(guesses, guess);
                 reservations = guess.isUnproven() ? plus(reservations, guess.openReservation()) : reservations;

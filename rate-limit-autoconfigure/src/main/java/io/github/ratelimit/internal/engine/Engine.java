@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.engine;
 import io.github.ratelimit.RateLimitClock;
 import io.github.ratelimit.RateLimitEvent;
 import io.github.ratelimit.internal.policy.Addresses;
+import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Names;
 import io.github.ratelimit.internal.policy.Policy;
@@ -110,6 +111,11 @@ public final class Engine implements AutoCloseable {
     /** Returns what is read of a caller to find its client, whatever a policy's key is. */
     public List<KeyPart> partsThatFindClients() {
         return clients.identifyingParts();
+    }
+
+    /** Returns whether finding this caller's client would call the application's {@link ClientResolver} now. */
+    public boolean mustAskResolver(Caller caller) {
+        return clients.mustAskResolver(caller);
     }
 
     public Set<String> rolesOfClients() {

@@ -66,8 +66,8 @@ final class FormerQuotas {
             return Store.DONE;
         }
         Allowance quotas = Allowance.of(policy, Limit.EVERY_QUOTA);
-        // A cost of 1 lets a shared store answer the same read from memory for a second. A read of usage is never
-        // remembered.
+        // A cost of 1 lets a shared store answer the same read from memory for a second.
+        // A read of usage is never remembered.
         Claim glance = new Claim(quotas, former, 1);
         Claim rightToMove = new Claim(Allowance.of(StoreNames.moving(policy), ONE_MOVER), former, 1);
         return store.read(glance)

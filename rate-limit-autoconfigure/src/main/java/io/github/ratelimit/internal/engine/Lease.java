@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.Usage;
 import io.github.ratelimit.internal.policy.Caller;
-import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.policy.Outcome;
@@ -16,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -83,9 +83,8 @@ public final class Lease {
     /** Admits a call that names its key, and whose end will be known. So it takes a place, and waits as its plan says. */
     public CompletableFuture<@Nullable Refusal> admit(Limiter limiter, String key, long cost) {
         return waiter.then(limiter.clientOf(key, waiter), client -> {
-            PlanAllowance allowance = limiter.plans.of(client);
-            Key named = limiter.policy().key().named(key, engine.addresses());
-            return admit(new Reservation(allowance, named, client, cost), allowance.effective.maxWaitMicros());
+            Reservation reservation = limiter.reservationWithPlaceFor(key, client, cost);
+            return admit(reservation, reservation.planAllowance().effective.maxWaitMicros());
         });
     }
 
@@ -95,7 +94,17 @@ public final class Lease {
      * @param requests gives what the call asks for, under the policies as they are at each attempt
      */
     public CompletableFuture<@Nullable Refusal> admitWhenFree(Caller caller, Supplier<List<PermitRequest>> requests) {
-        return new PatientAdmission(this, caller, requests).run();
+        return PatientAdmission.ofCaller(this, caller, requests).run();
+    }
+
+    /** As {@link #admitWhenFree(Caller, Supplier)}, for a call that names its key. */
+    public CompletableFuture<@Nullable Refusal> admitWhenFree(String key, Supplier<List<PermitRequest>> requests) {
+        return PatientAdmission.ofKey(this, key, requests).run();
+    }
+
+    /** Takes no guess under these policies, as the request that makes this call has taken it. Call it before {@code admit}. */
+    public void skipGuessesUnder(Predicate<Policy> policies) {
+        credentials.skip(policies);
     }
 
     /** Keeps the reservations that a stage has granted. If the lease was closed meanwhile, it refunds them and returns false. */

@@ -145,6 +145,11 @@ public final class Limiter {
         return engine.clients.resolve(policy.key(), key, waiter);
     }
 
+    /** Prepares the reservation of a call that names its key, and whose end will be known. */
+    Reservation reservationWithPlaceFor(String key, ResolvedClient client, long cost) {
+        return new Reservation(plans.of(client), policy.key().named(key, engine.addresses()), client, cost);
+    }
+
     /** Prepares the reservation of a call from code. */
     public Reservation reservationFor(String key, ResolvedClient client, long cost) {
         return new Reservation(plans.of(client).forCode, policy.key().named(key, engine.addresses()), client, cost);

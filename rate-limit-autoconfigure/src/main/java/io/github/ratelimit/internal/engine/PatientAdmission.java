@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -42,17 +43,43 @@ final class PatientAdmission {
     private final Lease lease;
     private final Engine engine;
     private final Waiter waiter;
-    private final Caller caller;
+    private final Supplier<CompletableFuture<ResolvedClient>> clientLookup;
+    private final BiFunction<PermitRequest, ResolvedClient, Reservation> reservations;
     private final Supplier<List<PermitRequest>> requests;
     private final Map<String, Long> paidByPolicy = new HashMap<>();
     private boolean hasWaited;
 
-    PatientAdmission(Lease lease, Caller caller, Supplier<List<PermitRequest>> requests) {
+    private PatientAdmission(
+            Lease lease,
+            Supplier<List<PermitRequest>> requests,
+            Supplier<CompletableFuture<ResolvedClient>> clientLookup,
+            BiFunction<PermitRequest, ResolvedClient, Reservation> reservations) {
         this.lease = lease;
         this.engine = lease.engine;
         this.waiter = lease.waiter();
-        this.caller = caller;
         this.requests = requests;
+        this.clientLookup = clientLookup;
+        this.reservations = reservations;
+    }
+
+    static PatientAdmission ofCaller(Lease lease, Caller caller, Supplier<List<PermitRequest>> requests) {
+        return new PatientAdmission(
+                lease,
+                requests,
+                () -> lease.engine.clients.resolve(caller, lease.waiter()),
+                (request, client) -> request.limiter().reservationFor(request, caller, client));
+    }
+
+    /** A key is named for one policy, so there is at most one request. */
+    static PatientAdmission ofKey(Lease lease, String key, Supplier<List<PermitRequest>> requests) {
+        return new PatientAdmission(
+                lease,
+                requests,
+                () -> requests.get().stream()
+                        .findFirst()
+                        .map(request -> request.limiter().clientOf(key, lease.waiter()))
+                        .orElseGet(() -> completedFuture(ResolvedClient.NONE)),
+                (request, client) -> request.limiter().reservationWithPlaceFor(key, client, request.cost()));
     }
 
     CompletableFuture<@Nullable Refusal> run() {
@@ -66,8 +93,7 @@ final class PatientAdmission {
     private void askUntilDecided(CompletableFuture<@Nullable Refusal> result) {
         CompletableFuture<Next> round;
         do {
-            round = completedFuture(caller)
-                    .thenCompose(same -> waiter.then(engine.clients.resolve(caller, waiter), this::ask));
+            round = completedFuture(clientLookup).thenCompose(lookup -> waiter.then(lookup.get(), this::ask));
         } while (round.isDone() && !round.isCompletedExceptionally() && round.join() == Next.ASK_AGAIN);
         round.whenComplete((next, failure) -> {
             if (failure != null) {
@@ -84,7 +110,7 @@ final class PatientAdmission {
         List<Reservation> rests = new ArrayList<>(1);
         List<Reservation> instalments = new ArrayList<>(0);
         for (PermitRequest request : requests.get()) {
-            Reservation whole = request.limiter().reservationFor(request, caller, client);
+            Reservation whole = reservations.apply(request, client);
             // An expression that gave a negative number has no cost that could ever be paid.
             long cost = request.cost() > Rate.MAX_COUNT ? request.policy().cost() : request.cost();
             long owed = Math.max(
@@ -120,6 +146,11 @@ final class PatientAdmission {
             @Override
             boolean wasDelayed() {
                 return hasWaited;
+            }
+
+            @Override
+            long prepaid() {
+                return paidByPolicy.getOrDefault(policy().name(), 0L);
             }
         };
     }

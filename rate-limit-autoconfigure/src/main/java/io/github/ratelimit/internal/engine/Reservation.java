@@ -201,8 +201,13 @@ public class Reservation extends Claim implements Decision {
     public final void settle(long realCost) {
         checkCost(realCost);
         if (isTaken()) {
-            charge().settle(Math.min(realCost, Limit.BOUNDLESS));
+            charge().settle(Math.min(Math.max(0, realCost - prepaid()), Limit.BOUNDLESS));
         }
+    }
+
+    /** Returns what the call has paid in instalments before this reservation. */
+    long prepaid() {
+        return 0;
     }
 
     private synchronized Charge charge() {

@@ -110,8 +110,8 @@ final class SignInCheck {
         if (outcome.isFailedLogin() || (turnedAway && showedSecret)) {
             return true;
         }
-        // Without plans, such a policy would run ahead of authentication. It would count challenges, and by address all
-        // the rest.
+        // Without plans, such a policy would run ahead of authentication.
+        // It would count challenges, and by address all the rest.
         boolean byAddress =
                 limiter.policy().key().is(KeyPart.Source.IP) && outcome.login() != Outcome.Login.UNAVAILABLE;
         return limiter.isLateForPlansOnly() && (turnedAway || byAddress);

@@ -91,8 +91,7 @@ final class StageRun {
                         unproven.forEach(Reservation::refund);
                         return Lease.ENDED;
                     }
-                    // If another node has proven a credential, its guess was not needed, and the store is asked again
-                    // without it.
+                    // A guess was not needed if another node has proven its credential.
                     boolean worthAnotherTry = unproven.size() < guesses.size() && !acquisition.wasAbandoned();
                     return worthAnotherTry ? reserve(unproven, own) : lease.refuse(all, acquisition.abandonedMicros());
                 }));

@@ -83,7 +83,7 @@ abstract class CallerInterceptor implements WebGraphQlInterceptor, Ordered {
         public Mono<WebGraphQlResponse> intercept(WebGraphQlRequest operation, Chain chain) {
             return Mono.deferContextual(context -> {
                 ActiveRequest request = context.getOrDefault(ActiveRequest.class, null);
-                Mono<WebGraphQlResponse> response = Mono.defer(() -> Mono.fromDirect(Subscriptions.asCaller(
+                Mono<WebGraphQlResponse> response = Mono.defer(() -> Mono.fromDirect(Subscriptions.withCaller(
                         new Origin(Caller.NOBODY, null),
                         context,
                         new Object[0],

@@ -1,7 +1,5 @@
 package io.github.ratelimit.internal.method;
 
-import io.github.ratelimit.internal.adapter.ProtocolCall;
-import io.github.ratelimit.internal.engine.Lease;
 import java.lang.ref.Cleaner;
 import java.lang.reflect.Method;
 import java.util.Arrays;
@@ -77,13 +75,13 @@ final class AsyncMethods implements BeanPostProcessor {
 
     /** Runs in the caller's thread. */
     private static @Nullable Object submit(MethodInvocation call, MethodLimits limits) throws Throwable {
-        Lease lease = limits.admit(call);
-        if (lease == null) {
+        MethodLimits.Admitted admitted = limits.admitAhead(call).orElse(null);
+        if (admitted == null) {
             return call.proceed();
         }
-        QueuedCall queued = new QueuedCall(lease);
+        QueuedCall queued = new QueuedCall(admitted);
         ((ProxyMethodInvocation) call).setUserAttribute(QUEUED_CALL, queued);
-        if (lease.holdsPlaces()) {
+        if (admitted.lease().holdsPlaces()) {
             // An executor may silently drop a task. Its concurrency places are then freed when it is garbage collected.
             DroppedTasks.CLEANER.register(call, queued::giveUp);
         }
@@ -114,7 +112,8 @@ final class AsyncMethods implements BeanPostProcessor {
     /** Runs in the executor's thread, at the position that the limit's advice has on any other method. */
     private static @Nullable Object run(MethodInvocation call) throws Throwable {
         QueuedCall queued = queued(call);
-        return MethodLimits.proceed(call, queued == null ? null : queued.lease.getAndSet(null), ProtocolCall.NONE);
+        MethodLimits.Admitted admitted = queued == null ? null : queued.admitted.getAndSet(null);
+        return admitted == null ? call.proceed() : admitted.proceed(call);
     }
 
     private static @Nullable QueuedCall queued(MethodInvocation call) {
@@ -124,17 +123,17 @@ final class AsyncMethods implements BeanPostProcessor {
     /** An admitted call that waits for an executor. Whoever takes its lease must close it. */
     private static final class QueuedCall {
 
-        final AtomicReference<@Nullable Lease> lease;
+        final AtomicReference<MethodLimits.@Nullable Admitted> admitted;
 
-        QueuedCall(Lease lease) {
-            this.lease = new AtomicReference<>(lease);
+        QueuedCall(MethodLimits.Admitted admitted) {
+            this.admitted = new AtomicReference<>(admitted);
         }
 
         /** Gives back all that the call took, unless it has begun to run. */
         void giveUp() {
-            Lease unused = lease.getAndSet(null);
+            MethodLimits.Admitted unused = admitted.getAndSet(null);
             if (unused != null) {
-                unused.cancel();
+                unused.lease().cancel();
             }
         }
     }

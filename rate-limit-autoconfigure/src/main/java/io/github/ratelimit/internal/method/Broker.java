@@ -54,20 +54,20 @@ enum Broker {
                         .anyMatch(each -> ((Lifecycle) each).isRunning());
     }
 
-    /** Throws what makes the listener's container leave its message with the broker. */
-    void giveBack() {
-        switch (this) {
-            case JMS -> throw new RateLimitExceededException(STOPPED, Duration.ZERO, List.of());
-            case KAFKA -> throw new ListenerStopped();
+    /** Returns what to throw, so that the listener's container leaves its message with the broker. */
+    Throwable giveBack() {
+        return switch (this) {
+            case JMS -> new RateLimitExceededException(STOPPED, Duration.ZERO, List.of());
+            case KAFKA -> new ListenerStopped();
             case RABBIT ->
-                throw (RuntimeException) BeanUtils.instantiateClass(
+                (Throwable) BeanUtils.instantiateClass(
                         requireNonNull(ClassUtils.getConstructorIfAvailable(
                                 ClassUtils.resolveClassName(
                                         "org.springframework.amqp.ImmediateRequeueAmqpException",
                                         Broker.class.getClassLoader()),
                                 String.class)),
                         STOPPED);
-        }
+        };
     }
 
     /** Kafka's containers hand any exception to an error handler, which may skip or dead-letter the record. An error passes them by. */

@@ -1,6 +1,7 @@
 package io.github.ratelimit.internal.method;
 
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.adapter.LapsingCaller;
 import io.github.ratelimit.internal.policy.Caller;
 import io.micrometer.context.ThreadLocalAccessor;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +21,7 @@ public final class CurrentCallerAccessor implements ThreadLocalAccessor<Caller> 
 
     @Override
     public void setValue(Caller caller) {
-        CurrentCaller.swap(caller);
+        CurrentCaller.swap(LapsingCaller.unlessLapsed(caller));
     }
 
     @Override

@@ -48,6 +48,9 @@ final class EventLoops {
             if (engine.store().isShared()) {
                 return "it blocks that thread until the store has answered";
             }
+            if (engine.mustAskResolver(caller)) {
+                return "it blocks that thread while the ClientResolver runs";
+            }
             if (caller == Caller.NOBODY && method.countsCallers()) {
                 return "it cannot tell who is calling, so all such calls share one allowance";
             }

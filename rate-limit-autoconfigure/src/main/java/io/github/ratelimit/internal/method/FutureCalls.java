@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.ratelimit.internal.adapter.CurrentCaller;
 import io.github.ratelimit.internal.adapter.ProtocolCall;
-import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
 import java.util.concurrent.CompletableFuture;
@@ -21,17 +20,18 @@ final class FutureCalls {
     private FutureCalls() {}
 
     static CompletableFuture<@Nullable Object> call(
-            Engine engine, LimitedMethod method, MethodInvocation invocation, Caller caller) {
+            LimitedMethod method, MethodInvocation invocation, StandAloneCall alone) {
+        Caller caller = alone.caller();
         MethodInvocation later = ((ProxyMethodInvocation) invocation).invocableClone();
         ProtocolCall protocol = method.protocolOf(caller);
-        PendingCall call = new PendingCall(engine, protocol);
+        PendingCall call = alone.open(protocol);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        CompletableFuture<@Nullable Refusal> admission = method.admit(call.lease, caller, invocation.getArguments());
+        CompletableFuture<@Nullable Refusal> admission = alone.admit(call.lease);
         boolean late = !admission.isDone();
         admission
                 .thenCompose(refusal -> {
                     if (refusal != null) {
-                        throw Delivery.refused(refusal, method, caller);
+                        throw alone.refused(refusal);
                     }
                     CompletionStage<@Nullable Object> own = call.start() ? proceed(later, caller, result) : result;
                     if (late) {

@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.method;
 
+import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Lease;
@@ -92,11 +93,29 @@ final class LimitedMethod {
                 : ProtocolCall.NONE;
     }
 
-    /** Admits a call. Below a listener that does not handle this method's refusals, it waits for as long as it takes. */
-    CompletableFuture<@Nullable Refusal> admit(Lease lease, Caller caller, @Nullable Object[] arguments) {
-        return Delivery.waitsFor(caller, this) && lease.waiter().mayPause()
-                ? lease.admitWhenFree(caller, () -> permits(arguments))
-                : protocolOf(caller).admit(lease, annotated.method(), caller, permits(arguments));
+    /** Returns a call of this method that has a lease of its own. An entry point answers by itself, whatever its request does. */
+    StandAloneCall callBy(Caller caller, @Nullable Object[] arguments, @Nullable ActiveRequest request) {
+        return new StandAloneCall(
+                engine, demandOf(arguments), caller, annotated.entryPoint() == EntryPoint.BEAN ? request : null);
+    }
+
+    private Demand demandOf(@Nullable Object[] arguments) {
+        return new Demand() {
+            @Override
+            public Object source() {
+                return annotated;
+            }
+
+            @Override
+            public CompletableFuture<@Nullable Refusal> admit(Lease lease, Caller caller) {
+                return protocolOf(caller).admit(lease, annotated.method(), caller, permits(arguments));
+            }
+
+            @Override
+            public CompletableFuture<@Nullable Refusal> admitWhenFree(Lease lease, Caller caller) {
+                return lease.admitWhenFree(caller, () -> permits(arguments));
+            }
+        };
     }
 
     /** Returns what a call asks for, under the policies as they are now. */

@@ -1,7 +1,5 @@
 package io.github.ratelimit.internal.method;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.internal.adapter.BlockingWaiter;
 import io.github.ratelimit.internal.adapter.Causes;
@@ -13,8 +11,12 @@ import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.Micros;
 import io.github.ratelimit.internal.policy.Outcome;
+import io.github.ratelimit.internal.support.Scheduler;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
@@ -30,12 +32,18 @@ import reactor.util.retry.Retry;
 /** One JMS, Kafka or Rabbit listener. A refusal would drop or dead-letter its message, so it waits, for as long as its container runs. */
 final class Listener {
 
+    /** A container subscribes at once. A result that has no subscriber after this long was dropped. */
+    private static final long SUBSCRIPTION_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** Runs listeners again whose futures were refused. They may block there. */
+    private static final Executor RERUNS = Scheduler.newPool("rate-limit-listeners", 16);
+
     private final LimitedMethod method;
     private final Engine engine;
     private final ConfigurableApplicationContext context;
     private final Broker broker;
     private final ListenerWaiter waiter;
-    private final Set<AnnotatedMethod> awaited = ConcurrentHashMap.newKeySet();
+    private final Set<Object> awaited = ConcurrentHashMap.newKeySet();
 
     /** A listener that a test calls by itself has no container, and must wait all the same. */
     private volatile boolean hasSeenContainer;
@@ -66,18 +74,36 @@ final class Listener {
         if (method.reactive != null) {
             return new Reactive(method.reactive, invocation).result();
         }
-        Delivery delivery = new Delivery(waiter, awaited);
+        return run(invocation, admit(invocation));
+    }
+
+    /** Runs the listener for a message that was admitted, and closes its lease. */
+    @Nullable
+    Object run(MethodInvocation invocation, Lease lease) throws Throwable {
+        MethodInvocation unused = ((ProxyMethodInvocation) invocation).invocableClone();
+        Delivery delivery = newDelivery();
         return MethodLimits.closeAfter(
-                () -> runUntilNotRefused(invocation, delivery), admit(invocation), ProtocolCall.NONE);
+                () -> {
+                    Object result = runUntilNotRefused(unused, delivery);
+                    return method.returnsFuture() && result instanceof CompletionStage<?> pending
+                            ? new Later(unused, delivery).resultOf(pending)
+                            : result;
+                },
+                lease,
+                ProtocolCall.NONE);
+    }
+
+    private Delivery newDelivery() {
+        return new Delivery(engine.clock(), this::isStopping, awaited);
     }
 
     /** Waits for a message's permits, or throws what gives the message back. */
-    Lease admit(MethodInvocation invocation) {
+    Lease admit(MethodInvocation invocation) throws Throwable {
         Lease lease = tryAdmit(invocation);
         if (lease == null) {
-            broker.giveBack();
+            throw broker.giveBack();
         }
-        return requireNonNull(lease);
+        return lease;
     }
 
     /** Returns null if the listener was stopped first. */
@@ -93,21 +119,25 @@ final class Listener {
     }
 
     private @Nullable Object runUntilNotRefused(MethodInvocation invocation, Delivery delivery) throws Throwable {
-        Caller before = CurrentCaller.swap(delivery);
-        try {
-            while (true) {
-                try {
-                    return ((ProxyMethodInvocation) invocation).invocableClone().proceed();
-                } catch (Exception failure) {
-                    long pause = pauseAfter(failure, delivery);
-                    if (pause == Micros.NEVER) {
-                        throw failure;
-                    }
-                    if (!waiter.sleep(pause)) {
-                        broker.giveBack();
-                    }
+        while (true) {
+            try {
+                return runOnce(invocation, delivery);
+            } catch (Exception failure) {
+                long pause = pauseAfter(failure, delivery);
+                if (pause == Micros.NEVER) {
+                    throw failure;
+                }
+                if (!waiter.sleep(pause)) {
+                    throw broker.giveBack();
                 }
             }
+        }
+    }
+
+    private static @Nullable Object runOnce(MethodInvocation invocation, Delivery delivery) throws Throwable {
+        Caller before = CurrentCaller.swap(delivery);
+        try {
+            return ((ProxyMethodInvocation) invocation).invocableClone().proceed();
         } finally {
             CurrentCaller.swap(before);
         }
@@ -119,29 +149,88 @@ final class Listener {
         if (refusal == null) {
             return Micros.NEVER;
         }
-        return isStopping() ? 0 : delivery.pauseAfter(refusal);
+        return delivery.isStopping() ? 0 : delivery.pauseAfter(refusal);
+    }
+
+    /** A call of a listener that has returned a future. If a refusal fails that, the listener runs again in another thread. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Each callback passes its failure on to the result.
+    private final class Later {
+
+        private final MethodInvocation invocation;
+        private final Delivery delivery;
+
+        /** It stays incomplete if the container stops first, which leaves the message unacknowledged. */
+        private final CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+
+        Later(MethodInvocation invocation, Delivery delivery) {
+            this.invocation = invocation;
+            this.delivery = delivery;
+        }
+
+        CompletableFuture<@Nullable Object> resultOf(CompletionStage<?> run) {
+            run.whenComplete((value, failure) -> {
+                if (failure == null) {
+                    result.complete(value);
+                } else {
+                    onFailure(failure);
+                }
+            });
+            return result;
+        }
+
+        private void onFailure(Throwable failure) {
+            long micros = pauseAfter(failure, delivery);
+            if (micros == Micros.NEVER) {
+                result.completeExceptionally(failure);
+            } else {
+                engine.clock()
+                        .completeAfter(TimeUnit.MICROSECONDS.toNanos(micros))
+                        .thenRunAsync(this::runAgain, RERUNS);
+            }
+        }
+
+        private void runAgain() {
+            try {
+                if (!result.isDone() && !delivery.isStopping()) {
+                    resultOf(
+                            runOnce(invocation, delivery) instanceof CompletionStage<?> run
+                                    ? run
+                                    : CompletableFuture.completedFuture(null));
+                }
+            } catch (Throwable failure) {
+                onFailure(failure);
+            }
+        }
     }
 
     /**
      * A call of a listener whose result is lazy. It waits in the container's thread too, as nothing else would hold back the messages
-     * behind it. Containers acknowledge a result that fails, so one that is stopped never ends.
+     * behind it. A container would acknowledge the message if the result failed. So once the listener is stopped, its result never ends.
      */
     private final class Reactive {
 
         private final ReactiveType type;
         private final MethodInvocation invocation;
-        private final Delivery delivery = new Delivery(waiter, awaited);
+        private final Delivery delivery = newDelivery();
 
         Reactive(ReactiveType type, MethodInvocation invocation) {
             this.type = type;
             this.invocation = ((ProxyMethodInvocation) invocation).invocableClone();
         }
 
-        Object result() {
-            // A container subscribes at once. Waiting before that lets a stop give the message back, which a coroutine
-            // cannot.
-            AtomicReference<@Nullable Lease> admitted =
-                    new AtomicReference<>(type.suspends() ? null : admit(invocation));
+        @SuppressWarnings("FutureReturnValueIgnored") // The timer does nothing once the result has a subscriber.
+        Object result() throws Throwable {
+            // Only an exception from the method itself gives the message back, so the wait comes before the result.
+            // A suspending function would turn that exception into a failed result, and waits when it is subscribed to.
+            Lease ahead = type.suspends() ? null : admit(invocation);
+            AtomicReference<@Nullable Lease> admitted = new AtomicReference<>(ahead);
+            if (ahead != null && ahead.holdsPlaces()) {
+                Scheduler.after(SUBSCRIPTION_NANOS, () -> {
+                    if (admitted.compareAndSet(ahead, null)) {
+                        ahead.cancel();
+                    }
+                });
+            }
             return type.adapt(Flux.defer(() -> {
                 Lease first = admitted.getAndSet(null);
                 Lease lease = first != null ? first : tryAdmit(invocation);
@@ -164,7 +253,7 @@ final class Listener {
             }
             return Mono.fromFuture(engine.clock().completeAfter(TimeUnit.MICROSECONDS.toNanos(micros)))
                     .publishOn(Schedulers.boundedElastic())
-                    .then(Mono.defer(() -> isStopping() ? Mono.never() : Mono.just(true)));
+                    .then(Mono.defer(() -> delivery.isStopping() ? Mono.never() : Mono.just(true)));
         }
     }
 }

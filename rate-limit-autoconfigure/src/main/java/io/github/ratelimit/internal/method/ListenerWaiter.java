@@ -16,9 +16,23 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Waits in a listener's thread, which holds back the messages behind it. It gives up when the listener is stopped. */
-record ListenerWaiter(RateLimitClock clock, BooleanSupplier stopping) implements Waiter {
+final class ListenerWaiter implements Waiter {
 
     private static final long CHECK_MILLIS = 100;
+
+    private final RateLimitClock clock;
+    private final BooleanSupplier stopping;
+    private volatile boolean givenUp;
+
+    ListenerWaiter(RateLimitClock clock, BooleanSupplier stopping) {
+        this.clock = clock;
+        this.stopping = stopping;
+    }
+
+    @Override
+    public void giveUp() {
+        givenUp = true;
+    }
 
     @Override
     public <T extends @Nullable Object, R extends @Nullable Object> CompletableFuture<R> then(
@@ -51,7 +65,7 @@ record ListenerWaiter(RateLimitClock clock, BooleanSupplier stopping) implements
 
     private boolean await(CompletableFuture<?> end) {
         ConsumerThread consumer = ConsumerThread.CURRENT.get();
-        while (!stopping.getAsBoolean()) {
+        while (!givenUp && !stopping.getAsBoolean()) {
             if (consumer != null) {
                 consumer.keepAlive();
             }

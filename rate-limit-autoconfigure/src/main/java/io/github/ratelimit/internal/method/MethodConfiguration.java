@@ -27,8 +27,14 @@ public final class MethodConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static MethodAdvisor rateLimitAdvisor(BeanFactory beans) {
+    static MethodAdvisor rateLimitMethodAdvisor(BeanFactory beans) {
         return new MethodAdvisor(() -> beans.getBean(MethodLimits.class));
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static ResubscriptionAdvisor rateLimitResubscriptionAdvisor(MethodAdvisor limits) {
+        return new ResubscriptionAdvisor(limits);
     }
 
     @Bean

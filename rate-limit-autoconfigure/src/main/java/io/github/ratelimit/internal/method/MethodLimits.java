@@ -4,7 +4,6 @@ import static io.github.ratelimit.internal.policy.InvalidSettingException.requir
 import static java.util.Objects.requireNonNull;
 
 import io.github.ratelimit.internal.adapter.ActiveRequest;
-import io.github.ratelimit.internal.adapter.BlockingWaiter;
 import io.github.ratelimit.internal.adapter.CallerSnapshot;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
 import io.github.ratelimit.internal.adapter.PolicyCache;
@@ -15,8 +14,6 @@ import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.engine.PermitRequest;
-import io.github.ratelimit.internal.engine.Refusal;
-import io.github.ratelimit.internal.engine.Waiter;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.InvalidSettingException;
 import io.github.ratelimit.internal.policy.KeyPart;
@@ -44,6 +41,33 @@ import org.springframework.core.MethodClassKey;
 
 /** Admits calls to annotated methods. A request handler joins its request's lease; any other call stands alone. */
 public final class MethodLimits implements MethodInterceptor {
+
+    /** The ways in which a call meets its limits. */
+    private enum Kind {
+        /** A container hands a message to a listener, which waits. */
+        DELIVERY,
+        /** A handler that returns a plain value, which WebFlux has admitted beforehand. */
+        ADMITTED_BY_WEBFLUX,
+        /** A handler on its request's thread. It joins that request's lease. */
+        SERVLET_HANDLER,
+        /** The result is lazy, and each subscription to it is admitted. */
+        SUBSCRIPTIONS,
+        /** The result is a future, and the thread must not block. */
+        FUTURE_ON_EVENT_LOOP,
+        /** Any other call. It is admitted in its thread, with a lease of its own. */
+        BLOCKING
+    }
+
+    /** A call that was admitted ahead of its body, and holds a lease of its own. {@code listener} is set for a delivery. */
+    record Admitted(Lease lease, @Nullable Listener listener) {
+
+        @Nullable
+        Object proceed(MethodInvocation invocation) throws Throwable {
+            return listener != null
+                    ? listener.run(invocation, lease)
+                    : closeAfter(invocation::proceed, lease, ProtocolCall.NONE);
+        }
+    }
 
     private final AnnotatedMethods methods;
     private final Declarations declarations;
@@ -145,7 +169,8 @@ public final class MethodLimits implements MethodInterceptor {
         return limits;
     }
 
-    private @Nullable LimitedMethod limitsOf(MethodInvocation invocation) {
+    @Nullable
+    LimitedMethod limitsOf(MethodInvocation invocation) {
         return limitsOf(
                         invocation.getMethod(),
                         requireNonNull(invocation.getThis()).getClass())
@@ -234,20 +259,66 @@ public final class MethodLimits implements MethodInterceptor {
         if (method == null) {
             return invocation.proceed();
         }
+        if (method.reactive != null) {
+            ResubscriptionAdvisor.onLimit(invocation);
+        }
         ActiveRequest request = requests.find();
-        if (method.listener != null && isDelivery(request)) {
-            return method.listener.deliver(invocation);
-        }
-        if (request == null || !method.isHandler()) {
-            if (method.reactive != null) {
-                return ReactiveCalls.defer(engine, method, invocation, Origin.ofThisThread(request, this::snapshotOf));
+        return switch (kindOf(method, request)) {
+            case DELIVERY -> requireNonNull(method.listener).deliver(invocation);
+            case ADMITTED_BY_WEBFLUX -> invocation.proceed();
+            case SERVLET_HANDLER -> {
+                join(requireNonNull(request), method, invocation);
+                yield invocation.proceed();
             }
-            if (!method.isHandler() && method.returnsFuture() && EventLoops.isThisThread()) {
+            case SUBSCRIPTIONS -> ReactiveCalls.defer(method, invocation, requests, this::snapshotOf);
+            case FUTURE_ON_EVENT_LOOP -> {
                 Caller caller = Origin.ofThisThread(request, this::snapshotOf).callerOf(invocation);
-                return FutureCalls.call(engine, method, invocation, caller);
+                yield FutureCalls.call(method, invocation, method.callBy(caller, invocation.getArguments(), request));
             }
+            case BLOCKING ->
+                closeAfter(
+                        invocation::proceed,
+                        admitHere(method, invocation, request),
+                        method.protocolOf(CurrentCaller.get()));
+        };
+    }
+
+    /** Admits a call whose body will run in another thread, or throws its refusal. It is empty if the call has no lease of its own. */
+    Optional<Admitted> admitAhead(MethodInvocation invocation) throws Throwable {
+        LimitedMethod method = limitsOf(invocation);
+        if (method == null) {
+            return Optional.empty();
         }
-        return proceed(invocation, admit(method, invocation, request), method.protocolOf(CurrentCaller.get()));
+        ActiveRequest request = requests.find();
+        return switch (kindOf(method, request)) {
+            case DELIVERY ->
+                Optional.of(new Admitted(requireNonNull(method.listener).admit(invocation), method.listener));
+            case ADMITTED_BY_WEBFLUX -> Optional.empty();
+            case SERVLET_HANDLER -> {
+                join(requireNonNull(request), method, invocation);
+                yield Optional.empty();
+            }
+            case SUBSCRIPTIONS, FUTURE_ON_EVENT_LOOP, BLOCKING ->
+                Optional.of(new Admitted(admitHere(method, invocation, request), null));
+        };
+    }
+
+    private Kind kindOf(LimitedMethod method, @Nullable ActiveRequest request) {
+        if (method.listener != null && isDelivery(request)) {
+            return Kind.DELIVERY;
+        }
+        if (servesWebFlux && isPlainHandler(method)) {
+            return Kind.ADMITTED_BY_WEBFLUX;
+        }
+        if (request != null && method.isHandler()) {
+            return Kind.SERVLET_HANDLER;
+        }
+        if (method.reactive != null) {
+            return Kind.SUBSCRIPTIONS;
+        }
+        return !method.isHandler() && method.returnsFuture() && EventLoops.isThisThread()
+                ? Kind.FUTURE_ON_EVENT_LOOP
+                : Kind.BLOCKING;
     }
 
     /** Returns false if the application's own code calls a listener for someone, who can then be refused. */
@@ -255,50 +326,21 @@ public final class MethodLimits implements MethodInterceptor {
         return request == null && CurrentCaller.get() == null && !EventLoops.isThisThread();
     }
 
-    /** Admits a call in this thread, or throws its refusal. Returns its lease, or null if it has joined that of its request. */
-    @Nullable
-    Lease admit(MethodInvocation invocation) {
-        LimitedMethod method = limitsOf(invocation);
-        return method == null ? null : admit(method, invocation, requests.find());
+    /** A handler's arguments come from the caller, so they are never trusted to name the user. */
+    private static void join(ActiveRequest request, LimitedMethod method, MethodInvocation invocation) {
+        RefusedException refusal = RefusedException.await(request.admit(method.permits(invocation.getArguments())));
+        if (refusal != null) {
+            throw refusal;
+        }
     }
 
-    private @Nullable Lease admit(LimitedMethod method, MethodInvocation invocation, @Nullable ActiveRequest request) {
-        if (servesWebFlux && isPlainHandler(method)) {
-            return null;
-        }
-        if (request != null && method.isHandler()) {
-            // A handler's arguments come from the caller, so they are never trusted to name the user.
-            RefusedException refusal = RefusedException.await(request.admit(method.permits(invocation.getArguments())));
-            if (refusal != null) {
-                throw refusal;
-            }
-            return null;
-        }
-        if (method.listener != null && isDelivery(request)) {
-            return method.listener.admit(invocation);
-        }
+    private Lease admitHere(LimitedMethod method, MethodInvocation invocation, @Nullable ActiveRequest request) {
         Origin origin = Origin.ofThisThread(request, UnaryOperator.identity());
         Caller caller = origin.callerOf(invocation);
-        Lease lease = new Lease(engine, waiterFor(method, caller, origin.caller() != Caller.NOBODY), null);
-        try {
-            Refusal refusal = BlockingWaiter.await(method.admit(lease, caller, invocation.getArguments()));
-            if (refusal != null) {
-                throw Delivery.refused(refusal, method, caller);
-            }
-            return lease;
-        } catch (RuntimeException | Error notAdmitted) {
-            lease.cancel();
-            throw notAdmitted;
-        }
-    }
-
-    private Waiter waiterFor(LimitedMethod method, Caller caller, boolean inEntryPoint) {
         if (EventLoops.isThisThread()) {
             eventLoops.check(method, caller);
-            return new BlockingWaiter(engine.clock(), false, false);
         }
-        Delivery delivery = Delivery.of(caller);
-        return delivery != null ? delivery.waiter : new BlockingWaiter(engine.clock(), inEntryPoint);
+        return method.callBy(caller, invocation.getArguments(), request).admitHere(origin.caller() != Caller.NOBODY);
     }
 
     /** The rest of a call. */
@@ -306,11 +348,6 @@ public final class MethodLimits implements MethodInterceptor {
     interface Body {
         @Nullable
         Object run() throws Throwable;
-    }
-
-    static @Nullable Object proceed(MethodInvocation invocation, @Nullable Lease lease, ProtocolCall protocol)
-            throws Throwable {
-        return lease == null ? invocation.proceed() : closeAfter(invocation::proceed, lease, protocol);
     }
 
     /** Makes the call, and closes its lease when it has returned, or when the future that it returns completes. */

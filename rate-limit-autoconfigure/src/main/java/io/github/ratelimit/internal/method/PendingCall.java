@@ -1,16 +1,13 @@
 package io.github.ratelimit.internal.method;
 
-import io.github.ratelimit.internal.adapter.AsyncWaiter;
 import io.github.ratelimit.internal.adapter.ProtocolCall;
-import io.github.ratelimit.internal.engine.Engine;
 import io.github.ratelimit.internal.engine.Lease;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A call that is admitted without holding a thread. Any thread may end it, also while it waits. */
+/** A call whose result comes later. Any thread may end it, also while it waits. */
 public final class PendingCall {
 
     public final Lease lease;
-    private final AsyncWaiter waiter;
 
     /** Set by whichever comes first, the call's start or its end. */
     private final AtomicBoolean decided = new AtomicBoolean();
@@ -18,26 +15,29 @@ public final class PendingCall {
     private final ProtocolCall protocol;
     private volatile boolean answered;
 
-    public PendingCall(Engine engine) {
-        this(engine, ProtocolCall.NONE);
-    }
+    /** Whether the admission was still under way when it was handed on. */
+    volatile boolean late;
 
-    PendingCall(Engine engine, ProtocolCall protocol) {
+    PendingCall(Lease lease, ProtocolCall protocol) {
+        this.lease = lease;
         this.protocol = protocol;
-        this.waiter = new AsyncWaiter(engine.clock());
-        this.lease = new Lease(engine, waiter, null);
     }
 
     /** Returns false if the call has ended already, and so must not be made. */
-    public boolean start() {
+    boolean start() {
         return !decided.getAndSet(true);
+    }
+
+    /** Returns whether a call that has not been started was ended. */
+    boolean isAbandoned() {
+        return decided.get();
     }
 
     /** Ends a call that has not started: it stops waiting, and gives its permits back. */
     public void endUnlessStarted() {
         if (!decided.getAndSet(true)) {
             lease.cancel();
-            waiter.giveUp();
+            lease.waiter().giveUp();
         }
     }
 

@@ -5,17 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
 import io.github.ratelimit.internal.adapter.ProtocolCall;
-import io.github.ratelimit.internal.engine.Engine;
-import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
-import java.lang.reflect.Field;
-import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.aop.framework.ReflectiveMethodInvocation;
-import org.springframework.util.ReflectionUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
@@ -26,40 +21,38 @@ import reactor.util.context.ContextView;
  */
 final class ReactiveCalls {
 
-    private static final @Nullable Field POSITION_IN_CHAIN =
-            ReflectionUtils.findField(ReflectiveMethodInvocation.class, "currentInterceptorIndex", int.class);
-
-    private final Engine engine;
     private final LimitedMethod method;
     private final ReactiveType type;
     private final MethodInvocation invocation;
-    private final Origin origin;
+    private final ActiveRequest.Finder requests;
+    private final UnaryOperator<Caller> snapshots;
+    private final Origin maker;
 
-    private ReactiveCalls(Engine engine, LimitedMethod method, MethodInvocation invocation, Origin origin) {
-        this.engine = engine;
+    private ReactiveCalls(
+            LimitedMethod method,
+            MethodInvocation invocation,
+            ActiveRequest.Finder requests,
+            UnaryOperator<Caller> snapshots) {
         this.method = method;
         this.type = requireNonNull(method.reactive);
         this.invocation = ((ProxyMethodInvocation) invocation).invocableClone();
-        this.origin = origin;
+        this.requests = requests;
+        this.snapshots = snapshots;
+        this.maker = originHere();
     }
 
-    /** Returns the result of a call, which does nothing until it is subscribed to. */
-    static Object defer(Engine engine, LimitedMethod method, MethodInvocation invocation, Origin origin) {
-        ReactiveCalls calls = new ReactiveCalls(engine, method, invocation, origin);
-        rewind(invocation);
+    /** Returns the result of a call, which does nothing until it is subscribed to. {@code snapshots} copies a request's caller. */
+    static Object defer(
+            LimitedMethod method,
+            MethodInvocation invocation,
+            ActiveRequest.Finder requests,
+            UnaryOperator<Caller> snapshots) {
+        ReactiveCalls calls = new ReactiveCalls(method, invocation, requests, snapshots);
         return calls.type.adapt(Flux.deferContextual(calls::subscribe));
     }
 
-    /**
-     * Reactive method security proceeds with one and the same invocation for each subscription. Each time that moves on in the chain of
-     * advice, so a retry would reach the method without its limit.
-     */
-    private static void rewind(MethodInvocation invocation) {
-        if (POSITION_IN_CHAIN != null && invocation instanceof ReflectiveMethodInvocation) {
-            ReflectionUtils.makeAccessible(POSITION_IN_CHAIN);
-            int position = (int) requireNonNull(ReflectionUtils.getField(POSITION_IN_CHAIN, invocation));
-            ReflectionUtils.setField(POSITION_IN_CHAIN, invocation, position - 1);
-        }
+    private Origin originHere() {
+        return Origin.ofThisThread(requests.find(), snapshots);
     }
 
     private Publisher<Object> subscribe(ContextView context) {
@@ -69,24 +62,18 @@ final class ReactiveCalls {
                     request.admit(method.permits(invocation.getArguments())),
                     () -> type.invoke(invocation, request.caller()));
         }
-        return Subscriptions.withCaller(origin, context, invocation.getArguments(), this::standAlone);
+        ActiveRequest request =
+                context.hasKey(ActiveRequest.class) ? context.get(ActiveRequest.class) : requests.find();
+        return Subscriptions.withCaller(
+                maker, this::originHere, context, invocation.getArguments(), caller -> standAlone(caller, request));
     }
 
-    private Flux<Object> standAlone(Caller caller) {
+    private Flux<Object> standAlone(Caller caller, @Nullable ActiveRequest request) {
         ProtocolCall protocol = method.protocolOf(caller);
-        Flux<Object> results = Flux.using(
-                () -> new PendingCall(engine, protocol),
-                call -> {
-                    CompletableFuture<@Nullable Refusal> admission =
-                            method.admit(call.lease, caller, invocation.getArguments());
-                    boolean late = !admission.isDone();
-                    return Subscriptions.after(
-                            admission,
-                            refusal -> Delivery.refused(refusal, method, caller),
-                            () -> call.start()
-                                    ? watch(type.invoke(invocation, caller), call, protocol, late)
-                                    : Flux.empty());
-                },
+        Flux<Object> results = Subscriptions.admitted(
+                method.callBy(caller, invocation.getArguments(), request),
+                protocol,
+                call -> watch(type.invoke(invocation, caller), call, protocol),
                 PendingCall::end);
         // Limited methods further down may be subscribed to later, on any thread.
         return caller == Caller.NOBODY
@@ -95,14 +82,12 @@ final class ReactiveCalls {
     }
 
     /** Tells a protocol when the body has started, and whether it answers. */
-    private static Publisher<Object> watch(
-            Publisher<Object> body, PendingCall call, ProtocolCall protocol, boolean late) {
-        if (protocol == ProtocolCall.NONE) {
-            return body;
-        }
+    private static Publisher<Object> watch(Publisher<Object> body, PendingCall call, ProtocolCall protocol) {
         Flux<Object> watched =
                 Flux.from(body).doOnNext(value -> call.onAnswer()).doOnComplete(call::onAnswer);
         // A merge subscribes to its sources in their order.
-        return late ? watched.mergeWith(Mono.fromRunnable(protocol::onLateStart)) : watched;
+        return call.late && protocol != ProtocolCall.NONE
+                ? watched.mergeWith(Mono.fromRunnable(protocol::onLateStart))
+                : watched;
     }
 }

@@ -1,9 +1,9 @@
 package io.github.ratelimit.internal.method;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.ratelimit.internal.adapter.BlockingWaiter;
 import io.github.ratelimit.internal.adapter.CurrentCaller;
+import io.github.ratelimit.internal.adapter.LapsingCaller;
+import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
@@ -13,12 +13,14 @@ import java.security.Principal;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ForkJoinTask;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.security.core.context.ReactiveSecurityContextHolder;
 import org.springframework.security.core.context.SecurityContext;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
@@ -28,10 +30,26 @@ public final class Subscriptions {
 
     private Subscriptions() {}
 
-    /** Makes a call for the caller and the user of a Reactor context, or else for those of the thread that it came from. */
+    /** Makes a call for the caller of a Reactor context, or else for that of {@code origin}. */
     public static <T> Publisher<T> withCaller(
             Origin origin, ContextView context, @Nullable Object[] arguments, Function<Caller, Publisher<T>> call) {
-        Caller caller = requireNonNull(context.getOrDefault(CurrentCaller.CONTEXT_KEY, origin.caller()));
+        return withCaller(origin, () -> origin, context, arguments, call);
+    }
+
+    /**
+     * Makes a call for whoever subscribes, in the order that {@link Origin} gives.
+     *
+     * @param maker the origin of the thread that called the method
+     * @param subscriber gives that of the thread that subscribes
+     */
+    public static <T> Publisher<T> withCaller(
+            Origin maker,
+            Supplier<Origin> subscriber,
+            ContextView context,
+            @Nullable Object[] arguments,
+            Function<Caller, Publisher<T>> call) {
+        Origin origin = Origin.ofSubscription(context.getOrDefault(CurrentCaller.CONTEXT_KEY, null), subscriber, maker);
+        Caller caller = LapsingCaller.lasting(origin.caller());
         if (Users.HAS_SPRING_SECURITY && Security.isIn(context)) {
             return Security.user()
                     .map(user -> CallingUser.of(caller, user, arguments))
@@ -41,12 +59,38 @@ public final class Subscriptions {
         return call.apply(CallingUser.of(caller, origin.user(), arguments));
     }
 
+    /** Admits each subscription as a call, and then subscribes to its body. {@code end} is run however that ends. */
+    public static <T> Flux<T> admitted(
+            StandAloneCall alone,
+            ProtocolCall protocol,
+            Function<PendingCall, Publisher<T>> body,
+            Consumer<PendingCall> end) {
+        return Flux.using(
+                () -> alone.open(protocol),
+                call -> call.lease.waiter() instanceof ListenerWaiter
+                        // This wait holds the thread. The subscriber must first get the means to cancel it.
+                        ? Mono.just(call).hide().flatMapMany(same -> admit(alone, call, body))
+                        : admit(alone, call, body),
+                end);
+    }
+
+    private static <T> Publisher<T> admit(
+            StandAloneCall alone, PendingCall call, Function<PendingCall, Publisher<T>> body) {
+        CompletableFuture<@Nullable Refusal> admission = alone.admit(call.lease);
+        if (call.isAbandoned()) {
+            // The subscriber has cancelled, and Reactor would log an error that nobody receives.
+            return Mono.empty();
+        }
+        call.late = !admission.isDone();
+        return after(admission, alone::refused, () -> call.start() ? body.apply(call) : Mono.empty());
+    }
+
     /** Subscribes to the body once its call is admitted, or else fails with the refusal. */
     public static <T> Publisher<T> after(CompletableFuture<@Nullable Refusal> admission, Supplier<Publisher<T>> body) {
         return after(admission, RefusedException::new, body);
     }
 
-    static <T> Publisher<T> after(
+    private static <T> Publisher<T> after(
             CompletableFuture<@Nullable Refusal> admission,
             Function<Refusal, RefusedException> error,
             Supplier<Publisher<T>> body) {
@@ -55,7 +99,8 @@ public final class Subscriptions {
             return refusal == null ? body.get() : Mono.error(error.apply(refusal));
         }
         Mono<Optional<Refusal>> answer = Mono.fromFuture(admission.thenApply(Optional::ofNullable), true);
-        // A subscriber that was allowed to block may go on to do so, and must not hold up the limiter's few threads.
+        // The answer arrives on one of the limiter's few threads. Code that could block where it subscribed
+        // may block in the body too, so it is moved to a thread that is meant for that.
         boolean mayBlock = !Schedulers.isInNonBlockingThread() && ForkJoinTask.getPool() != Scheduler.CALLBACKS;
         return (mayBlock ? answer.publishOn(Schedulers.boundedElastic()) : answer)
                 .flatMapMany(refusal -> refusal.isEmpty() ? body.get() : Mono.error(error.apply(refusal.get())));

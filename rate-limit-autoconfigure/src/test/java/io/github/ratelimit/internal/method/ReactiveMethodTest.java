@@ -3,6 +3,7 @@ package io.github.ratelimit.internal.method;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.ratelimit.ClientResolver;
 import io.github.ratelimit.Decision;
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.RateLimited;
@@ -25,6 +26,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -36,11 +38,14 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.reactivestreams.Publisher;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
 import org.springframework.security.access.AccessDeniedException;
 import org.springframework.security.access.prepost.PreAuthorize;
 import org.springframework.security.authentication.TestingAuthenticationToken;
+import org.springframework.security.concurrent.DelegatingSecurityContextRunnable;
 import org.springframework.security.config.annotation.method.configuration.EnableReactiveMethodSecurity;
 import org.springframework.security.core.context.ReactiveSecurityContextHolder;
+import org.springframework.security.core.context.SecurityContextImpl;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.Disposable;
@@ -75,6 +80,22 @@ class ReactiveMethodTest {
         @RateLimited("2/minute")
         public Mono<String> guarded() {
             return fail();
+        }
+
+        @PreAuthorize("hasRole('ADMIN')")
+        @RateLimited(policy = "crowded", value = "1000000/hour")
+        public Mono<String> crowded() {
+            return Mono.just("in");
+        }
+
+        @RateLimited(value = "1/minute", key = "header:X-Tenant")
+        public Mono<String> kept() {
+            return Mono.just("kept");
+        }
+
+        @RateLimited(value = "1/minute", key = "user")
+        public Mono<String> keptPerUser() {
+            return Mono.just("kept");
         }
 
         @RateLimited(concurrency = 1)
@@ -124,6 +145,14 @@ class ReactiveMethodTest {
         }
     }
 
+    static class NoClients {
+
+        @Bean
+        ClientResolver clients() {
+            return identity -> null;
+        }
+    }
+
     @EnableReactiveMethodSecurity
     static class Secured {}
 
@@ -132,6 +161,7 @@ class ReactiveMethodTest {
 
         static final BlockingQueue<Mono<String>> UNSUBSCRIBED = new LinkedBlockingQueue<>();
         private final Quotes quotes;
+        private final AtomicReference<Mono<String>> kept = new AtomicReference<>();
 
         Desk(Quotes quotes) {
             this.quotes = quotes;
@@ -140,6 +170,11 @@ class ReactiveMethodTest {
         @GetMapping("/later")
         void later() {
             UNSUBSCRIBED.add(quotes.perTenant());
+        }
+
+        @GetMapping("/kept")
+        Mono<String> kept() {
+            return kept.updateAndGet(made -> made != null ? made : quotes.kept());
         }
 
         @GetMapping("/own")
@@ -208,6 +243,52 @@ class ReactiveMethodTest {
         assertRefused(as("ada", "ADMIN", quotes.guarded().retry(9)));
 
         assertThat(quotes.takeRuns()).isEqualTo(2);
+    }
+
+    @Test
+    void eachSubscriptionPaysWhenThreadsShareOneSecuredMono() {
+        for (int round = 0; round < 200; round++) {
+            Mono<String> shared = as("ada", "ADMIN", quotes.crowded());
+            Flux.range(0, 4)
+                    .flatMap(thread -> shared.repeat(24).subscribeOn(Schedulers.boundedElastic()))
+                    .blockLast();
+        }
+
+        assertThat(app.used("crowded", "")).containsExactly(20_000L);
+    }
+
+    @Test
+    void aMonoThatIsKeptIsChargedToEachRequestThatSubscribes() {
+        assertThat(Stream.of("maker", "other", "other")
+                        .map(name -> app.get("/kept", "X-Tenant", name).status()))
+                .containsExactly(200, 200, 429);
+    }
+
+    @Test
+    void theUserWhoMadeAMonoIsNotChargedForAnotherCaller() {
+        List<Mono<String>> made = new ArrayList<>();
+        Runnable make = new DelegatingSecurityContextRunnable(
+                () -> made.add(quotes.keptPerUser()),
+                new SecurityContextImpl(new TestingAuthenticationToken("maker", "", "ROLE_USER")));
+        make.run();
+
+        made.get(0)
+                .contextWrite(context -> context.put(CurrentCaller.CONTEXT_KEY, tenant("anonymous")))
+                .block();
+
+        assertThat(as("maker", "USER", quotes.keptPerUser()).block()).isEqualTo("kept");
+    }
+
+    @Test
+    void aClientResolverOnAnEventLoopIsWarnedOf(CapturedOutput log) {
+        try (TestApp resolving = TestApp.withoutWeb("", Quotes.class, NoClients.class)) {
+            onEventLoop(() -> {
+                CurrentCaller.runAs(part -> "ann", resolving.bean(Quotes.class)::plainPerTenant);
+                return "done";
+            });
+        }
+
+        assertThat(log.getAll()).containsOnlyOnce("blocks that thread while the ClientResolver runs");
     }
 
     @Test

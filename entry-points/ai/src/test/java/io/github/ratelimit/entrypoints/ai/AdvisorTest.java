@@ -11,6 +11,7 @@ import io.github.ratelimit.RateLimiter;
 import io.github.ratelimit.ai.RateLimitAdvisor;
 import io.github.ratelimit.autoconfigure.RateLimitAutoConfiguration;
 import io.github.ratelimit.test.TestRateLimitClock;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
@@ -54,6 +55,15 @@ class AdvisorTest extends AppTest {
 
     @Autowired
     AiApp.Tools tools;
+
+    @Autowired
+    MeterRegistry meters;
+
+    @Autowired
+    AiApp.Inbox inbox;
+
+    @Autowired
+    AiApp.Jobs jobs;
 
     private long used(String policy, String key) {
         return limiter.usage(policy, key).get(0).used();
@@ -199,6 +209,41 @@ class AdvisorTest extends AppTest {
         assertThatThrownBy(() -> answer(chat("single").prompt("hi"), streams))
                 .isInstanceOf(RateLimitExceededException.class);
         running.dispose();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, ann", "true, ann", "false,", "true,"})
+    void aListenersLoopThatExceedsTheLimitWaitsAtItsRoundAfterOneRerun(boolean streams, String key) {
+        ChatClient chat = chat(
+                RateLimitAdvisor.of(limiter, "small").withKey(request -> key).withEstimate(prompt -> 100));
+        int before = OpenAiServer.CALLS.get();
+
+        CompletableFuture<String> reply = CompletableFuture.supplyAsync(
+                () -> inbox.answer(() -> answer(chat.prompt("tool").tools(tools), streams)));
+        await().atMost(PATIENCE).until(() -> {
+            if (meters.get("ratelimit.waiting").gauge().value() > 0) {
+                clock.advance(Duration.ofHours(1));
+            }
+            return reply.isDone();
+        });
+
+        assertThat(reply).isCompletedWithValue("Sunny");
+        // Only the first message that this listener gets is run twice.
+        assertThat(OpenAiServer.CALLS.get() - before).isBetween(2, 3);
+    }
+
+    @Test
+    void aPipelineThatOneRequestHasStartedDoesNotChargeItForLaterWork() throws Exception {
+        get("ann", "/job");
+        get("bob", "/job");
+        assertThat(List.of(used("jobs", "ann"), used("jobs", "bob"))).containsExactly(1L, 1L);
+
+        // A response may arrive just before its request ends.
+        await().until(() -> {
+            long before = used("jobs", "ann");
+            jobs.queue.tryEmitNext("for nobody");
+            return used("jobs", "ann") == before;
+        });
     }
 
     @Test

@@ -5,8 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.github.ratelimit.RateLimited;
 import io.github.ratelimit.RateLimiter;
 import io.github.ratelimit.ai.RateLimitAdvisor;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.net.http.HttpRequest;
 import java.util.Base64;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.model.ChatModel;
@@ -22,6 +25,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.MediaType;
+import org.springframework.jms.annotation.JmsListener;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.core.userdetails.User;
@@ -34,12 +38,20 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /** A chat endpoint and an MCP server. Any name signs in with the password "secret", and nobody has to sign in. */
 @SpringBootConfiguration(proxyBeanMethods = false)
 @EnableAutoConfiguration
-@Import({AiApp.Tools.class, AiApp.McpTools.class, AiApp.Chat.class})
+@Import({
+    AiApp.Tools.class,
+    AiApp.McpTools.class,
+    AiApp.Chat.class,
+    AiApp.Inbox.class,
+    AiApp.Worker.class,
+    AiApp.Jobs.class
+})
 class AiApp {
 
     /** Makes a request that of a user, or that of an anonymous caller if the name is an address. */
@@ -148,6 +160,44 @@ class AiApp {
         }
     }
 
+    /** The app has no broker, so a test hands this listener its message. */
+    static class Inbox {
+
+        @JmsListener(destination = "questions")
+        @RateLimited("100/second")
+        String answer(Supplier<String> work) {
+            return work.get();
+        }
+    }
+
+    static class Worker {
+
+        @RateLimited(policy = "jobs", value = "100/hour", key = "user")
+        Mono<String> work(String job) {
+            return Mono.just(job);
+        }
+    }
+
+    /** The first request starts a pipeline that serves all later ones. */
+    @RestController
+    static class Jobs {
+
+        final Sinks.Many<String> queue = Sinks.many().unicast().onBackpressureBuffer();
+        private final Worker worker;
+
+        Jobs(Worker worker) {
+            this.worker = worker;
+        }
+
+        @GetMapping("/job")
+        void add() {
+            if (queue.currentSubscriberCount() == 0) {
+                queue.asFlux().flatMap(worker::work).subscribe();
+            }
+            queue.tryEmitNext("job");
+        }
+    }
+
     @Bean
     ToolCallbackProvider offeredOverMcp(Tools tools) {
         return MethodToolCallbackProvider.builder().toolObjects(tools).build();
@@ -159,6 +209,11 @@ class AiApp {
         return http.csrf(csrf -> csrf.disable())
                 .httpBasic(Customizer.withDefaults())
                 .build();
+    }
+
+    @Bean
+    MeterRegistry meters() {
+        return new SimpleMeterRegistry();
     }
 
     @Bean

@@ -7,6 +7,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
@@ -17,6 +18,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.jms.annotation.JmsListener;
+import org.springframework.jms.core.JmsTemplate;
 import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.listener.DefaultErrorHandler;
@@ -43,6 +45,8 @@ class Consumers {
         "kafka-batch",
         "kafka-mono",
         "kafka-nested",
+        "kafka-future",
+        "kafka-blocking",
         "kafka-slow",
         "kafka-stop",
         "kafka-mono-stop"
@@ -85,6 +89,12 @@ class Consumers {
         void alone(String message) throws InterruptedException {
             handled("jms-alone").add(message);
             LET_GO.acquire();
+        }
+
+        @JmsListener(destination = "jms-dropped")
+        @RateLimited(policy = "dropped", concurrency = 1)
+        Mono<Void> lazyAndAlone(String message) {
+            return Mono.empty();
         }
 
         @JmsListener(destination = "jms-quota")
@@ -177,6 +187,26 @@ class Consumers {
         @RateLimited("1/hour")
         void alert() {}
 
+        @RateLimited("1/hour")
+        void confirm(String item) {
+            handled("jms-sends").add(item);
+        }
+
+        @RateLimited("1/second")
+        void book(String item) {
+            handled("kafka-future").add(item);
+        }
+
+        @RateLimited("1/hour")
+        Mono<Void> slowly(String destination, String item) {
+            return Mono.fromRunnable(() -> handled(destination).add(item));
+        }
+
+        @RateLimited(value = "1/hour", key = "#destination")
+        Mono<Void> untilStopped(String destination, String item) {
+            return Mono.fromRunnable(() -> handled(destination).add(item));
+        }
+
         @RateLimited("1/second")
         Mono<Void> sendLater(String item) {
             return Mono.fromRunnable(() -> handled("kafka-nested").add(item));
@@ -187,14 +217,52 @@ class Consumers {
     static class Unlimited {
 
         private final Vendor vendor;
+        private final JmsTemplate jms;
 
-        Unlimited(Vendor vendor) {
+        Unlimited(Vendor vendor, JmsTemplate jms) {
+            this.jms = jms;
             this.vendor = vendor;
         }
 
         @KafkaListener(id = "kafka-nested", topics = "kafka-nested", properties = "max.poll.records=1")
         Mono<Void> sendLater(String message) {
             return Mono.just(message).publishOn(Schedulers.parallel()).flatMap(vendor::sendLater);
+        }
+
+        @KafkaListener(id = "kafka-future", topics = "kafka-future")
+        CompletableFuture<Void> bookLater(String message) {
+            return CompletableFuture.runAsync(() -> vendor.book(message));
+        }
+
+        @KafkaListener(
+                id = "kafka-blocking",
+                topics = "kafka-blocking",
+                properties = {"max.poll.interval.ms=1500", "heartbeat.interval.ms=100"})
+        void blockOnMono(String message) {
+            vendor.slowly("kafka-blocking", message).block();
+        }
+
+        @JmsListener(destination = "jms-blocking-stop")
+        void blockUntilStopped(String message) {
+            vendor.untilStopped("jms-blocking-stop", message).block();
+        }
+
+        @JmsListener(destination = "jms-elsewhere-stop")
+        void blockOnAnotherThreadUntilStopped(String message) {
+            vendor.untilStopped("jms-elsewhere-stop", message)
+                    .subscribeOn(Schedulers.parallel())
+                    .block();
+        }
+
+        @JmsListener(destination = "jms-sends")
+        void sendAndThenCall(String message) {
+            jms.convertAndSend("jms-sent", message);
+            vendor.confirm(message);
+        }
+
+        @JmsListener(destination = "jms-sent")
+        void onSent(String message) {
+            handled("jms-sent").add(message);
         }
 
         @JmsListener(destination = "jms-nested")

@@ -38,6 +38,7 @@ import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.KafkaAdmin;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.listener.MessageListenerContainer;
+import reactor.core.publisher.Mono;
 
 /** The application is restarted last. The tests before it share it. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
@@ -190,6 +191,54 @@ class ListenerTest {
     }
 
     @Test
+    void aRerunRollsNothingBackAndHappensForOneMessageOnly() {
+        moveClockUntilHandled("jms-sends", send("jms-sends", 3), Duration.ofHours(1));
+
+        eventually(() -> assertThat(handled("jms-sent")).containsExactly("0", "1", "1", "2"));
+    }
+
+    @Test
+    void aRefusalInAFutureMakesItsListenerRunAgain() {
+        List<String> messages = send("kafka-future", 3);
+
+        eventually(() -> {
+            app.getBean(TestRateLimitClock.class).advance(Duration.ofMillis(100));
+            assertThat(handled("kafka-future")).containsExactlyInAnyOrderElementsOf(messages);
+        });
+    }
+
+    @Test
+    void aResultThatNobodySubscribesToFreesItsPlace() {
+        RateLimiter limiter = app.getBean(RateLimiter.class);
+        Mono<Void> dropped = app.getBean(Consumers.OnJms.class).lazyAndAlone("dropped");
+
+        eventually(() -> assertThat(limiter.usage("dropped", "").get(0).used()).isZero());
+        dropped.block();
+        assertThat(limiter.usage("dropped", "").get(0).used()).isZero();
+    }
+
+    @Test
+    void aKafkaListenerThatBlocksOnALimitedMonoStaysInItsGroup() {
+        List<String> messages = send("kafka-blocking", 2);
+        awaitWaiting(1);
+
+        try (Admin admin = Admin.create(app.getBean(KafkaAdmin.class).getConfigurationProperties())) {
+            await().during(Duration.ofMillis(2_000)).until(() -> membersOf("kafka-blocking", admin) == 1);
+        } finally {
+            moveClockUntilHandled("kafka-blocking", messages, Duration.ofHours(1));
+        }
+    }
+
+    private static int membersOf(String group, Admin admin) throws Exception {
+        return admin.describeConsumerGroups(List.of(group))
+                .all()
+                .get()
+                .get(group)
+                .members()
+                .size();
+    }
+
+    @Test
     void aKafkaPollBringsASecondsWorthOfRecordsUnlessTheApplicationSaysOtherwise() {
         assertThat(Stream.of("kafka", "kafka-class", "kafka-slow", "kafka-stop", "kafka-batch")
                         .map(id -> kafkaContainer(id)
@@ -210,12 +259,7 @@ class ListenerTest {
         settings.putAll(Map.of("group.id", "kafka-slow", "enable.auto.commit", false));
         try (Admin admin = Admin.create(app.getBean(KafkaAdmin.class).getConfigurationProperties());
                 KafkaConsumer<String, String> newcomer = new KafkaConsumer<>(settings)) {
-            Callable<Integer> members = () -> admin.describeConsumerGroups(List.of("kafka-slow"))
-                    .all()
-                    .get()
-                    .get("kafka-slow")
-                    .members()
-                    .size();
+            Callable<Integer> members = () -> membersOf("kafka-slow", admin);
             // Kafka's client keeps its own time.
             await().during(Duration.ofMillis(2_500)).until(members, count -> count == 1);
 
@@ -238,7 +282,8 @@ class ListenerTest {
     @Test
     @Order(Integer.MAX_VALUE)
     void aMessageThatWaitsAtShutdownIsHandledOnceAfterTheRestart() {
-        List<String> destinations = List.of("jms-stop", "kafka-stop", "kafka-mono-stop", "rabbit-stop");
+        List<String> destinations = List.of(
+                "jms-stop", "jms-blocking-stop", "jms-elsewhere-stop", "kafka-stop", "kafka-mono-stop", "rabbit-stop");
         destinations.forEach(destination -> send(destination, 2));
         awaitWaiting(destinations.size());
 
