@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -102,9 +101,9 @@ public final class Lease {
         return PatientAdmission.ofKey(this, key, requests).run();
     }
 
-    /** Takes no guess under these policies, as the request that makes this call has taken it. Call it before {@code admit}. */
-    public void skipGuessesUnder(Predicate<Policy> policies) {
-        credentials.skip(policies);
+    /** Takes no guess under the policies that this request has passed, as it has taken one. Call it before {@code admit}. */
+    public void leaveGuessesTo(Lease request) {
+        credentials.skip(policy -> request.heldUnder(policy) != null);
     }
 
     /** Keeps the reservations that a stage has granted. If the lease was closed meanwhile, it refunds them and returns false. */

@@ -58,7 +58,7 @@ public record StandAloneCall(
     /** Below a listener that does not handle this call's refusals, it waits for as long as it takes. */
     CompletableFuture<@Nullable Refusal> admit(Lease lease) {
         if (request != null) {
-            lease.skipGuessesUnder(request.lease()::hasPassed);
+            lease.leaveGuessesTo(request.lease());
         }
         Delivery delivery = Delivery.of(caller);
         return delivery != null
