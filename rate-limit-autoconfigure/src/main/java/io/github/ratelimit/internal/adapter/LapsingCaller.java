@@ -1,5 +1,6 @@
 package io.github.ratelimit.internal.adapter;
 
+import io.github.ratelimit.internal.engine.Lease;
 import io.github.ratelimit.internal.policy.Caller;
 import org.jspecify.annotations.Nullable;
 
@@ -10,20 +11,17 @@ import org.jspecify.annotations.Nullable;
 public final class LapsingCaller extends ForwardingCaller {
 
     private final Caller lasting;
-    private volatile boolean lapsed;
+    private final Lease request;
 
-    public LapsingCaller(Caller caller) {
+    public LapsingCaller(Caller caller, Lease request) {
         super(caller);
         this.lasting = caller;
-    }
-
-    public void lapse() {
-        lapsed = true;
+        this.request = request;
     }
 
     /** Returns a context's caller, or null if it has lapsed. */
     public static @Nullable Caller unlessLapsed(@Nullable Caller caller) {
-        return caller instanceof LapsingCaller lapsing && lapsing.lapsed ? null : caller;
+        return caller instanceof LapsingCaller lapsing && lapsing.request.isClosed() ? null : caller;
     }
 
     /** Returns the caller for a call that has begun, which stays that caller's until it ends. */

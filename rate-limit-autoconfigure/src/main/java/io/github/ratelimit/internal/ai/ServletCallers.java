@@ -7,9 +7,6 @@ import io.github.ratelimit.internal.adapter.CurrentCaller;
 import io.github.ratelimit.internal.adapter.LapsingCaller;
 import io.github.ratelimit.internal.method.MethodLimits;
 import io.github.ratelimit.internal.policy.Caller;
-import jakarta.servlet.AsyncEvent;
-import jakarta.servlet.AsyncListener;
-import jakarta.servlet.http.HttpServletRequest;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -18,7 +15,6 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.ApplicationContext;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
-import org.springframework.web.context.request.ServletRequestAttributes;
 import reactor.core.publisher.Hooks;
 import reactor.core.scheduler.Schedulers;
 
@@ -97,38 +93,9 @@ final class ServletCallers implements SmartInitializingSingleton, DisposableBean
         RequestAttributes attributes = RequestContextHolder.currentRequestAttributes();
         // Copying runs the application's KeyResolver, which may subscribe to something too.
         attributes.setAttribute(SNAPSHOT, Caller.NOBODY, SCOPE_REQUEST);
-        LapsingCaller snapshot = new LapsingCaller(methods.snapshotOf(request.caller()));
+        Caller snapshot = new LapsingCaller(methods.snapshotOf(request.caller()), request.lease());
         attributes.setAttribute(SNAPSHOT, snapshot, SCOPE_REQUEST);
-        if (attributes instanceof ServletRequestAttributes servlet) {
-            servlet.registerDestructionCallback(
-                    SNAPSHOT, () -> lapseAtEnd(servlet.getRequest(), snapshot), SCOPE_REQUEST);
-        }
         return snapshot;
-    }
-
-    /** Runs when the dispatch ends. A request that has gone asynchronous ends later. */
-    private static void lapseAtEnd(HttpServletRequest request, LapsingCaller caller) {
-        if (!request.isAsyncStarted()) {
-            caller.lapse();
-            return;
-        }
-        request.getAsyncContext().addListener(new AsyncListener() {
-            @Override
-            public void onComplete(AsyncEvent event) {
-                caller.lapse();
-            }
-
-            @Override
-            public void onStartAsync(AsyncEvent event) {
-                event.getAsyncContext().addListener(this);
-            }
-
-            @Override
-            public void onTimeout(AsyncEvent event) {}
-
-            @Override
-            public void onError(AsyncEvent event) {}
-        });
     }
 
     private boolean isDispatchedHere() {
