@@ -233,6 +233,21 @@ class AdvisorTest extends AppTest {
     }
 
     @Test
+    void aListenersInstalmentsCountTowardTheRealUsage() {
+        ChatClient chat = chat(
+                RateLimitAdvisor.of(limiter, "tokens").withKey(request -> "ann").withEstimate(prompt -> 1100));
+
+        CompletableFuture<String> reply =
+                CompletableFuture.supplyAsync(() -> inbox.answer(() -> answer(chat.prompt("hi"), false)));
+        await().atMost(PATIENCE)
+                .until(() -> meters.get("ratelimit.waiting").gauge().value() > 0);
+        clock.advance(Duration.ofHours(2));
+
+        assertThat(reply).succeedsWithin(PATIENCE).isEqualTo("Hello");
+        assertThat(used("tokens", "ann")).isZero();
+    }
+
+    @Test
     void aPipelineThatOneRequestHasStartedDoesNotChargeItForLaterWork() throws Exception {
         get("ann", "/job");
         get("bob", "/job");

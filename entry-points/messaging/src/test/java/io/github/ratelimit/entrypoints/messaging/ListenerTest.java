@@ -223,7 +223,7 @@ class ListenerTest {
         awaitWaiting(1);
 
         try (Admin admin = Admin.create(app.getBean(KafkaAdmin.class).getConfigurationProperties())) {
-            await().during(Duration.ofMillis(2_000)).until(() -> membersOf("kafka-blocking", admin) == 1);
+            await().during(Duration.ofSeconds(2)).until(() -> membersOf("kafka-blocking", admin) == 1);
         } finally {
             moveClockUntilHandled("kafka-blocking", messages, Duration.ofHours(1));
         }
