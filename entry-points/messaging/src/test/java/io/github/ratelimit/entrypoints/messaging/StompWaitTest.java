@@ -27,6 +27,7 @@ import org.springframework.messaging.simp.config.ChannelRegistration;
 import org.springframework.messaging.simp.stomp.StompSession;
 import org.springframework.messaging.simp.stomp.StompSessionHandlerAdapter;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.stereotype.Controller;
 import org.springframework.web.socket.client.standard.StandardWebSocketClient;
 import org.springframework.web.socket.config.annotation.EnableWebSocketMessageBroker;
@@ -62,7 +63,8 @@ class StompWaitTest {
         public void configureClientInboundChannel(ChannelRegistration channel) {
             ThreadPoolTaskExecutor executor = new ThreadPoolTaskExecutor();
             executor.setCorePoolSize(threads);
-            channel.executor(executor);
+            // Spring Boot gives the channel the app's scheduler, if that is its only executor.
+            channel.executor(threads == 1 ? new ThreadPoolTaskScheduler() : executor);
         }
     }
 
