@@ -1,6 +1,5 @@
 package io.github.ratelimit.internal.method;
 
-import java.lang.ref.Cleaner;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.concurrent.CompletionStage;
@@ -136,10 +135,5 @@ final class AsyncMethods implements BeanPostProcessor {
                 unused.lease().cancel();
             }
         }
-    }
-
-    /** A separate class, so that the cleaner's thread starts only when it is needed. */
-    private static final class DroppedTasks {
-        static final Cleaner CLEANER = Cleaner.create();
     }
 }

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
@@ -275,11 +276,13 @@ public final class MethodLimits implements MethodInterceptor {
                 Caller caller = Origin.ofThisThread(request, this::snapshotOf).callerOf(invocation);
                 yield FutureCalls.call(method, invocation, method.callBy(caller, invocation.getArguments(), request));
             }
-            case BLOCKING ->
-                closeAfter(
-                        invocation::proceed,
-                        admitHere(method, invocation, request),
-                        method.protocolOf(CurrentCaller.get()));
+            case BLOCKING -> {
+                Lease lease = admitHere(method, invocation, request);
+                ProtocolCall protocol = method.protocolOf(CurrentCaller.get());
+                yield invocation.getMethod().getReturnType() == Callable.class
+                        ? LeasedCallable.resultOf(invocation, lease, protocol)
+                        : closeAfter(invocation::proceed, lease, protocol);
+            }
         };
     }
 
