@@ -13,8 +13,7 @@ import reactor.core.publisher.Hooks;
 
 /** Brings the caller to the thread on which a tool or an advisor runs. Spring AI and MCP turn a tool's refusal into a tool error by themselves. */
 @Configuration(proxyBeanMethods = false)
-// Every use of Spring AI brings its template renderer. This module has only the API jars, so its tests keep Reactor's
-// defaults.
+// Every use of Spring AI brings its template renderer, which this module's own tests do not have.
 @ConditionalOnClass(name = {"org.springframework.ai.template.st.StTemplateRenderer", "reactor.core.publisher.Hooks"})
 public final class AiConfiguration {
 

@@ -11,7 +11,6 @@ import io.github.ratelimit.internal.engine.Stage;
 import io.github.ratelimit.internal.policy.Caller;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.KeyPart;
-import io.github.ratelimit.internal.policy.Outcome;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,10 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The caller of one GraphQL operation. Each field is a call with a lease of its own, so a refusal leaves the other fields alone. */
 final class GraphQlCaller extends ForwardingCaller implements ProtocolCall {
-
-    /** What a field's exception means is decided later, by handlers. So it proves no API key, and the guess at one stays charged. */
-    private static final Outcome FAILED =
-            Outcome.of(Outcome.Result.UNKNOWN, 0, Outcome.Answerer.HANDLER, Outcome.Login.NONE);
 
     private final @Nullable Credit credit;
 
@@ -53,11 +48,6 @@ final class GraphQlCaller extends ForwardingCaller implements ProtocolCall {
         if (registry != null) {
             registry.dispatchAll();
         }
-    }
-
-    @Override
-    public void end(Lease lease, boolean answered) {
-        lease.close(answered ? Outcome.DONE : FAILED);
     }
 
     /** All fields share one URL, so each method stands for a route of its own. */

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.KotlinDetector;
@@ -57,9 +58,8 @@ final class LimitedMethod {
         if (reactive == null
                 && !isHandler()
                 && KotlinDetector.isSuspendingFunction(annotated.method())
-                && limits.stream()
-                        .flatMap(each ->
-                                engine.limiter(each.policy).policy().effectiveLimits(null, null).limits().stream())
+                && policies()
+                        .flatMap(policy -> policy.effectiveLimits(null, null).limits().stream())
                         .anyMatch(Limit::countsPlaces)) {
             LOG.log(
                     System.Logger.Level.WARNING,
@@ -68,9 +68,26 @@ final class LimitedMethod {
         }
     }
 
+    Stream<Policy> policies() {
+        return limits.stream().map(limit -> engine.limiter(limit.policy).policy());
+    }
+
+    /** A message has headers too, but the key means those of a request. */
+    void warnIfKeyedByMessageHeader() {
+        if (listener != null
+                && policies()
+                        .anyMatch(policy ->
+                                policy.paths().isEmpty() && policy.key().has(KeyPart.Source.HEADER))) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    annotated.where()
+                            + " is a listener, and 'header:' reads no message's headers, so all messages share one allowance."
+                            + " Take the header as a @Header argument, and count by that, as in key = \"#tenant\".");
+        }
+    }
+
     boolean countsCallers() {
-        return limits.stream()
-                .map(limit -> engine.limiter(limit.policy).policy())
+        return policies()
                 .anyMatch(policy -> policy.enabled()
                         && !policy.key().isGlobal()
                         && !policy.key().is(KeyPart.Source.EXPRESSION));

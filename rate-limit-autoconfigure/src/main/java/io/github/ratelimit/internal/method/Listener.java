@@ -18,6 +18,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
@@ -31,6 +32,7 @@ import reactor.util.retry.Retry;
 
 /** One JMS, Kafka or Rabbit listener. A refusal would drop or dead-letter its message, so it waits, for as long as its container runs. */
 final class Listener {
+    private static final System.Logger LOG = System.getLogger(Listener.class.getName());
 
     /** A container subscribes at once. A result that has no subscriber after this long was dropped. */
     private static final long SUBSCRIPTION_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -44,6 +46,7 @@ final class Listener {
     private final Broker broker;
     private final ListenerWaiter waiter;
     private final Set<Object> awaited = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean warnedOfOwnConcurrency = new AtomicBoolean();
 
     /** A listener that a test calls by itself has no container, and must wait all the same. */
     private volatile boolean hasSeenContainer;
@@ -149,7 +152,21 @@ final class Listener {
         if (refusal == null) {
             return Micros.NEVER;
         }
+        if (isByOwnConcurrency(refusal) && !warnedOfOwnConcurrency.getAndSet(true)) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    method.annotated.where()
+                            + " holds a concurrency place, and calls a bean that needs another under the same policy."
+                            + " It may wait for ever. Remove one of the two annotations, or give the bean a policy of its own.");
+        }
         return delivery.isStopping() ? 0 : delivery.pauseAfter(refusal);
+    }
+
+    private boolean isByOwnConcurrency(RateLimitExceededException refusal) {
+        return method.policies()
+                .flatMap(policy -> policy.effectiveLimits(null, null).limits().stream())
+                .anyMatch(limit ->
+                        limit.countsPlaces() && refusal.violatedPolicies().contains(limit.name()));
     }
 
     /** A call of a listener that has returned a future. If a refusal fails that, the listener runs again in another thread. */

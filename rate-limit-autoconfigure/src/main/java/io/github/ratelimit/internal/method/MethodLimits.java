@@ -107,7 +107,10 @@ public final class MethodLimits implements MethodInterceptor {
     /** Checks every annotation found so far, or throws {@link ConfigurationMistake}. */
     void checkAll() {
         installNew();
-        declarations.declared().stream().map(this::prepare).forEach(LimitedMethod::warnIfPlacesAreFreedEarly);
+        declarations.declared().stream().map(this::prepare).forEach(method -> {
+            method.warnIfPlacesAreFreedEarly();
+            method.warnIfKeyedByMessageHeader();
+        });
     }
 
     /** Checks that the annotations which name a policy would work with this version of it. */

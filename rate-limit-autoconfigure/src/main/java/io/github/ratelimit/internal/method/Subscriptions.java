@@ -7,7 +7,7 @@ import io.github.ratelimit.internal.adapter.ProtocolCall;
 import io.github.ratelimit.internal.adapter.RefusedException;
 import io.github.ratelimit.internal.engine.Refusal;
 import io.github.ratelimit.internal.policy.Caller;
-import io.github.ratelimit.internal.security.Users;
+import io.github.ratelimit.internal.security.ReactiveUsers;
 import io.github.ratelimit.internal.support.Scheduler;
 import java.security.Principal;
 import java.util.Optional;
@@ -18,8 +18,6 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
-import org.springframework.security.core.context.ReactiveSecurityContextHolder;
-import org.springframework.security.core.context.SecurityContext;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -50,9 +48,9 @@ public final class Subscriptions {
             Function<Caller, Publisher<T>> call) {
         Origin origin = Origin.ofSubscription(context.getOrDefault(CurrentCaller.CONTEXT_KEY, null), subscriber, maker);
         Caller caller = LapsingCaller.lasting(origin.caller());
-        if (Users.HAS_SPRING_SECURITY && Security.isIn(context)) {
-            return Security.user()
-                    .map(user -> CallingUser.of(caller, user, arguments))
+        Mono<Principal> signedIn = ReactiveUsers.in(context);
+        if (signedIn != null) {
+            return signedIn.map(user -> CallingUser.of(caller, user, arguments))
                     .switchIfEmpty(Mono.fromSupplier(() -> CallingUser.of(caller, origin.user(), arguments)))
                     .flatMapMany(call);
         }
@@ -104,19 +102,5 @@ public final class Subscriptions {
         boolean mayBlock = !Schedulers.isInNonBlockingThread() && ForkJoinTask.getPool() != Scheduler.CALLBACKS;
         return (mayBlock ? answer.publishOn(Schedulers.boundedElastic()) : answer)
                 .flatMapMany(refusal -> refusal.isEmpty() ? body.get() : Mono.error(error.apply(refusal.get())));
-    }
-
-    /** A separate class, so that Spring Security is loaded only if it is present. */
-    private static final class Security {
-
-        static boolean isIn(ContextView context) {
-            return context.hasKey(SecurityContext.class);
-        }
-
-        static Mono<Principal> user() {
-            return ReactiveSecurityContextHolder.getContext()
-                    .<Principal>mapNotNull(SecurityContext::getAuthentication)
-                    .filter(Users::isAuthenticated);
-        }
     }
 }
