@@ -47,6 +47,17 @@ final class TableSetup {
         if (connection.isReadOnly()) {
             throw readOnly("The DataSource is set to be read-only.");
         }
+        if (database != Database.H2) {
+            checkTable(connection, database);
+            return;
+        }
+        // H2 shows a new table before it has its primary key, and several applications may share one H2 in this JVM.
+        synchronized (TableSetup.class) {
+            checkTable(connection, database);
+        }
+    }
+
+    private void checkTable(Connection connection, Database database) throws SQLException {
         try {
             probeOrCreate(connection, database);
         } catch (SQLException e) {
