@@ -14,7 +14,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 
 /** Loads URLs on loopback with wrk. They take turns, so that drift hits all alike. */
 final class Wrk {
-    private static final int WARM_UP_ROUNDS = Integer.getInteger("warmUp", 3);
+    private static final int WARM_UP_ROUNDS = Integer.getInteger("warmUp", 5);
     private static final int ROUNDS = Integer.getInteger("rounds", 15);
     private static final Pattern THROUGHPUT = Pattern.compile("Requests/sec:\\s+([0-9.]+)");
 

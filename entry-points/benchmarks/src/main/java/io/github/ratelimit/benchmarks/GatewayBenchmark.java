@@ -129,7 +129,7 @@ final class GatewayBenchmark {
             }
             double ofPeer = Main.quartile(requireNonNull(rounds.get("RedisRateLimiter")), 2);
             rounds.forEach((name, rates) -> Main.row(
-                    "%,d keys, %s | %,.0f | %.2f",
+                    "keys: %,d, %s | %,.0f | %.2f",
                     keys, name, Main.quartile(rates, 2), Main.quartile(rates, 2) / ofPeer));
         }
     }

@@ -11,7 +11,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 
 /** Times a call without a limit and with one. They take turns, so that drift hits both alike. */
 final class Twins {
-    private static final int WARM_UP_ROUNDS = Integer.getInteger("warmUp", 60);
+    private static final int WARM_UP_ROUNDS = Integer.getInteger("warmUp", 200);
     private static final int ROUNDS = Integer.getInteger("rounds", 51);
     private static final long TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
