@@ -6,6 +6,7 @@ import io.github.ratelimit.internal.adapter.PolicyCache;
 import io.github.ratelimit.internal.engine.Limiter;
 import io.github.ratelimit.internal.http.RouteKeys;
 import io.github.ratelimit.internal.http.WebRules;
+import io.github.ratelimit.internal.policy.Addresses;
 import io.github.ratelimit.internal.policy.Key;
 import io.github.ratelimit.internal.policy.KeyPart;
 import io.github.ratelimit.internal.policy.KeySpec;
@@ -40,8 +41,7 @@ public final class FluxLimits {
         this.routes = routes;
         this.security = FluxSecurity.of(context);
         this.refusals = new ExchangeRefusals(rules.fields, routes, security, context);
-        // The first key reads its secret seed from the system, which must not happen on an event loop.
-        requireNonNull(Key.GLOBAL);
+        readFilesAhead(rules.engine.addresses());
         Binder settings = Binder.get(context.getEnvironment());
         this.sessionCookie = settings.bind("server.reactive.session.cookie.name", String.class)
                 .orElseGet(() -> "SESSION");
@@ -49,6 +49,11 @@ public final class FluxLimits {
         this.mostFormBytes = (int) settings.bind("spring.http.codecs.max-in-memory-size", DataSize.class)
                 .orElseGet(() -> DataSize.ofKilobytes(256))
                 .toBytes();
+    }
+
+    /** The first key reads its secret seed, and the first address its parser's messages. Neither may happen on an event loop. */
+    private static void readFilesAhead(Addresses addresses) {
+        Key unused = Key.of(requireNonNull(addresses.parse("::1")));
     }
 
     public boolean mayTrustProxies() {

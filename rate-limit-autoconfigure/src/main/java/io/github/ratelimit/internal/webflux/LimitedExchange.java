@@ -2,7 +2,6 @@ package io.github.ratelimit.internal.webflux;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ratelimit.RateLimitExceededException;
 import io.github.ratelimit.internal.adapter.ActiveRequest;
 import io.github.ratelimit.internal.adapter.Causes;
@@ -52,6 +51,7 @@ final class LimitedExchange implements ActiveRequest {
 
     private final Lease lease;
     private final boolean hasOrigin;
+    private final BlockingTasks blockingTasks = new BlockingTasks();
 
     /** The request as the latest filter or handler sees it. */
     private volatile ServerWebExchange exchange;
@@ -60,13 +60,6 @@ final class LimitedExchange implements ActiveRequest {
     private volatile ContextView context = Context.empty();
 
     private boolean watchesCommit;
-
-    /** The handler's tasks that are running on an executor, where a cancellation does not stop them. */
-    @GuardedBy("this")
-    private int blockingTasks;
-
-    @GuardedBy("this")
-    private boolean callerLeft;
 
     LimitedExchange(FluxLimits web, Arrival arrival, ServerWebExchange exchange) {
         ServerHttpRequest request = exchange.getRequest();
@@ -286,33 +279,19 @@ final class LimitedExchange implements ActiveRequest {
         return web.refusals.writeBody(exchange, refusal);
     }
 
-    /** Runs a task of a blocking handler. Hanging up must not free the request's places while that is still at work. */
     void runBlocking(Runnable task) {
-        synchronized (this) {
-            blockingTasks++;
-        }
-        try {
-            CurrentCaller.runAs(caller, task);
-        } finally {
-            if (endsWithTask()) {
-                end(SignalType.CANCEL);
-            }
-        }
-    }
-
-    private synchronized boolean endsWithTask() {
-        return --blockingTasks == 0 && callerLeft;
-    }
-
-    private synchronized boolean waitsForTask() {
-        callerLeft = true;
-        return blockingTasks > 0;
+        blockingTasks.run(() -> CurrentCaller.runAs(caller, task));
     }
 
     void end(SignalType signal) {
-        if (signal == SignalType.CANCEL && waitsForTask()) {
-            return;
+        if (signal == SignalType.CANCEL) {
+            blockingTasks.whenIdle(() -> endNow(signal));
+        } else {
+            endNow(signal);
         }
+    }
+
+    private void endNow(SignalType signal) {
         ending.end(signal, exchange);
         // A request that is still waiting gives its turn back.
         waiter.giveUp();

@@ -174,8 +174,9 @@ abstract class HttpContract {
 
     @Test
     void pathVariablesAndEndpointsAreKeys() {
-        assertThat(Stream.of("7", "07", "8").map(id -> get("/path/open/" + id).status()))
-                .containsExactly(200, 429, 200);
+        assertThat(Stream.of("7", "07", "%C3%A9", "e")
+                        .map(id -> get("/path/open/" + id).status()))
+                .containsExactly(200, 429, 200, 429);
         assertThat(Stream.of("open/1", "open/2", "other/1", "no/such/a", "no/such/b")
                         .map(path -> get("/endpoint/" + path).status()))
                 .containsExactly(200, 429, 200, 404, 429);

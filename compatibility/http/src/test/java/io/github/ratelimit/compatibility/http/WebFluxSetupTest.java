@@ -273,6 +273,18 @@ class WebFluxSetupTest {
     }
 
     @Test
+    void pathsAndAnnotationsHoldUnderLazyInitialisation() {
+        try (App app =
+                start(ONE_A_MINUTE + "spring.main.lazy-initialization=true", Handlers.class, Shop.OwnHandler.class)) {
+            for (String path : List.of("/api/open", "/own/plain", "/own/argument", "/own/mono")) {
+                assertThat(app.statuses(2, path)).as(path).containsExactly(200, 429);
+            }
+        }
+        // Spring Boot makes its lazy beans on the event loop.
+        NoBlocking.BLOCKED.clear();
+    }
+
+    @Test
     void whileDisabledAHandlerStillGetsItsContext() {
         try (App app = start(ONE_A_MINUTE + "rate-limit.enabled=false", Handlers.class)) {
             assertThat(app.statuses(2, "/api/open")).containsOnly(200);
