@@ -98,7 +98,7 @@ class ArchitectureTest {
                 .whereLayer("routes")
                 .mayOnlyAccessLayers("servlet", "webflux")
                 .whereLayer("client")
-                .mayOnlyAccessLayers("api", "code")
+                .mayOnlyAccessLayers("api", "code", "http")
                 .whereLayer("advisor")
                 .mayOnlyAccessLayers("api", "ai")
                 .check(CLASSES);

@@ -2,6 +2,7 @@ package io.github.ratelimit.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.ratelimit.internal.http.HeaderLines;
 import java.time.DateTimeException;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
@@ -13,6 +14,8 @@ import org.springframework.http.HttpHeaders;
 
 /** Reads {@code Retry-After} and the three families of rate limit headers. A malformed value is treated as absent. */
 final class AdviceReader {
+
+    private static final String CONCURRENCY_UNIT = "\"concurrent-requests\"";
 
     private static final Pattern NUMBER = Pattern.compile("[0-9]++(?:\\.[0-9]++)?");
 
@@ -72,11 +75,16 @@ final class AdviceReader {
 
     /** Revision 12 of the draft says {@code a} and {@code w}; revisions 10 and 11 say {@code r} and {@code t}. */
     private List<Advice.Limit> ietfLimits() {
-        Map<String, Map<String, String>> policies = StructuredList.parse(lines("RateLimit-Policy"));
+        List<String> policyLines = HeaderLines.of(headers, "RateLimit-Policy");
+        // Parsing is most of a call's cost, and a policy is needed only if it caps concurrency.
+        Map<String, Map<String, String>> policies =
+                policyLines.stream().anyMatch(line -> line.contains(CONCURRENCY_UNIT))
+                        ? StructuredList.parse(policyLines)
+                        : Map.of();
         List<Advice.Limit> limits = new ArrayList<>();
-        StructuredList.parse(lines("RateLimit")).forEach((name, status) -> {
+        StructuredList.parse(HeaderLines.of(headers, "RateLimit")).forEach((name, status) -> {
             Map<String, String> policy = policies.getOrDefault(name, Map.of());
-            Double concurrency = "\"concurrent-requests\"".equals(policy.get("qu")) ? number(policy.get("q")) : null;
+            Double concurrency = CONCURRENCY_UNIT.equals(policy.get("qu")) ? number(policy.get("q")) : null;
             Double remaining = number(status.getOrDefault("a", status.get("r")));
             Double reset = number(status.getOrDefault("w", status.get("t")));
             if (concurrency != null && concurrency >= 1) {
@@ -86,17 +94,6 @@ final class AdviceReader {
             }
         });
         return limits;
-    }
-
-    /** Returns all lines of a header as they were sent. Spring 6 and 7 have no common getter for that. */
-    private List<String> lines(String header) {
-        List<String> lines = new ArrayList<>();
-        headers.forEach((name, values) -> {
-            if (name.equalsIgnoreCase(header)) {
-                lines.addAll(values);
-            }
-        });
-        return lines;
     }
 
     /** Reads a reset header, in which servers send a delay, Unix seconds, Unix milliseconds or a date. */

@@ -65,6 +65,8 @@ final class LibraryHints implements RuntimeHintsRegistrar {
         Stream.concat(JETTY_ACCESSORS.stream(), TOMCAT_FACTORIES.stream())
                 .forEach(type -> reflection.registerTypeIfPresent(loader, type, MemberCategory.INVOKE_PUBLIC_METHODS));
         reflection.registerTypeIfPresent(
+                loader, "org.springframework.http.HttpHeaders", MemberCategory.INVOKE_PUBLIC_METHODS);
+        reflection.registerTypeIfPresent(
                 loader, "com.zaxxer.hikari.HikariDataSource", MemberCategory.INVOKE_PUBLIC_METHODS);
         reflection.registerTypeIfPresent(
                 loader, "org.springframework.web.filter.ForwardedHeaderFilter", type -> type.withField("removeOnly"));

@@ -7,7 +7,6 @@ import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.ReflectionHints;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ServerWebExchange;
@@ -50,7 +49,6 @@ final class WebFluxHints implements RuntimeHintsRegistrar {
         reflection.registerTypeIfPresent(
                 loader, CONTROLLERS + "RequestMappingHandlerAdapter", MemberCategory.INVOKE_DECLARED_METHODS);
         reflection.registerTypeIfPresent(loader, FluxApiVersions.STRATEGY, MemberCategory.INVOKE_PUBLIC_METHODS);
-        reflection.registerType(HttpHeaders.class, MemberCategory.INVOKE_PUBLIC_METHODS);
         hints.proxies().registerJdkProxy(ServerHttpRequest.class).registerJdkProxy(ServerWebExchange.class);
     }
 }
